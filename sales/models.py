@@ -47,6 +47,7 @@ class Client(AccountRow):
     last_activity_at = models.DateTimeField(null=True, help_text="The last message or order.")
     opted_out = models.BooleanField(default=False)
     opted_out_at = models.DateTimeField(null=True)
+    is_sample = models.BooleanField(default=False, help_text="Fictional, so it gets no outreach.")
 
     email_key = models.TextField(null=True)
     phone_key = models.CharField(max_length=64, null=True, help_text="A household may share it.")

@@ -72,6 +72,7 @@ INSTALLED_APPS = [
     "sales.messaging",
     "routines",
     "design_sessions",
+    "onboarding",
     "mcp_gateway",
     "sayso.installation",
     "sayso.dashboard",

@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("sales.messaging.urls")),
     path("", include("sales.urls")),
     path("", include("design_sessions.urls")),
+    path("", include("onboarding.urls")),
     path("connectors/", include("connectors.urls")),
     path("notifications/", include("sayso.inbox.channels.urls")),
     path("api/v1/", include("sayso.registry.urls")),

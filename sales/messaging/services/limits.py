@@ -22,6 +22,8 @@ def forbids(client: Client, but: UUID | None = None, *, count_queued: bool = Tru
     """The reason that no outreach may go to the client, if there is one."""
     if client.opted_out:
         return "opted_out"
+    if client.is_sample:
+        return "sample"
     limits = limits_of(client.account_id)
     counted = Q(
         status__in=(Status.SENDING, Status.SENT, Status.UNKNOWN),

@@ -21,6 +21,7 @@ from sayso.reviews.access import subjects
 Status = Outgoing.Status
 REASONS = {
     "opted_out": "The client has opted out of outreach.",
+    "sample": "The client is sample data, so nothing is ever sent to them.",
     "cap_reached": "The client has had as much outreach as the limits allow.",
     "no_channel": "No live channel reaches the client.",
     "channel_off": "Its channel is turned off.",
