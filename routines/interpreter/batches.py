@@ -1,5 +1,6 @@
 """The same steps for each item, where one item's failure does not stop the others."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,9 @@ from sayso.runs import tombstones
 from sayso.runs.fanout import FanOut
 from sayso.runs.journal import DONE, FAILED, ITEM, Place, digest_of
 
+_NAMING_FIELDS = ("name", "title", "subject", "email", "id")
+_LONGEST_NAME = 200
+
 
 @dataclass(slots=True)
 class Item:
@@ -22,6 +26,15 @@ class Item:
     key: Any
     occurrence: int
     unidentified: Failure | None = None
+
+    @property
+    def name(self) -> str | int | None:
+        """What people know it by. It is never cut, since an erasure finds only whole names."""
+        value = self.value
+        for each in map(value.get, _NAMING_FIELDS) if isinstance(value, dict) else (value,):
+            if isinstance(each, int) or (isinstance(each, str) and 0 < len(each) <= _LONGEST_NAME):
+                return each
+        return None
 
 
 class Batch:
@@ -82,6 +95,7 @@ class Batch:
 
     async def _do(self, item: Item) -> None:
         frame, journal = self.frame.fork(**self._names(item.index, item.value)), self.frame.journal
+        shown: dict[str, Any] = {"began": time.time(), "name": item.name}
         try:
             if item.unidentified:
                 raise item.unidentified
@@ -89,13 +103,15 @@ class Batch:
         except Failure as failure:
             failure.step = failure.step or item.place.step
             error, attempt = failure.as_json(), list(frame.attempt)
-            journal.note(item.place, ITEM, FAILED, item.value, error=error, attempt=attempt)
+            journal.note(
+                item.place, ITEM, FAILED, item.value, error=error, attempt=attempt, **shown
+            )
             self.failures[item.index] = {"index": item.index, "item": item.value, "error": error}
             if (most := self.step.max_failures) is not None and len(self.failures) > most:
                 message = f"More items failed than max_failures ({most}) allows."
                 raise self._gave_up("max_failures", message) from None
         else:
-            journal.note(item.place, ITEM, DONE)
+            journal.note(item.place, ITEM, DONE, **shown)
             self.outputs[item.index] = output
 
     def _gave_up(self, code: str, message: str) -> Failure:

@@ -10,7 +10,7 @@ from sayso.runs import tombstones
 from sayso.runs.models import Entry, Run
 
 _ITEM = re.compile(r"\[([0-9a-f]{16})#\d+\]")
-_DATA_IN_DETAIL = ("task", "arguments", "question", "state")
+_DATA_IN_DETAIL = ("name", "task", "arguments", "question", "state")
 _MODEL_REPLY = "turn"
 """The kind of row whose value the agent loop reads back, and whose form must therefore stay."""
 
@@ -72,7 +72,7 @@ def _cleaned_detail(eraser: Eraser, detail: Any) -> Any:
 
 
 def _blanked_detail(detail: Any) -> Any:
-    return _with_data(detail, blanked, ("task", "arguments", "question"))
+    return _with_data(detail, blanked, ("task", "arguments", "question", "name"))
 
 
 def _with_data(detail: Any, change: Any, names: Collection[str]) -> Any:

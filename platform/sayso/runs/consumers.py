@@ -2,6 +2,8 @@
 
 Each message has the run's state and its next journal rows, with no data in them. A client that
 reconnects passes the last number that it saw. The socket closes after the run has ended.
+
+With `&brief=1` the rows are left out, and a busy run sends only a few messages a second.
 """
 
 import asyncio
@@ -23,6 +25,7 @@ from sayso.spend.money import dollars
 
 _ROWS_PER_MESSAGE = 500
 _RECHECK_ACCESS_S = 30
+_BRIEF_PAUSE_S = 0.1
 _REFUSED = 4403
 
 
@@ -30,7 +33,8 @@ class RunProgress(AsyncWebsocketConsumer):  # type: ignore[misc]
     _streaming: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
-        after = parse_qs(self.scope["query_string"].decode()).get("after", ["0"])[0]
+        query = parse_qs(self.scope["query_string"].decode())
+        after, self._brief = query.get("after", ["0"])[0], "brief" in query
         try:
             first = await in_thread(self._read, int(after))
         except (SaysoError, ValueError):
@@ -51,6 +55,8 @@ class RunProgress(AsyncWebsocketConsumer):  # type: ignore[misc]
                 if not update["more"]:
                     if update["status"] not in Run.UNFINISHED:
                         return await self.close()  # type: ignore[no-any-return]
+                    if self._brief:
+                        await asyncio.sleep(_BRIEF_PAUSE_S)
                     seen = Mark(update["status"], update["last"])
                     await until(run_id, seen.__ne__, _RECHECK_ACCESS_S)
                 update = await in_thread(self._read, update["last"])
@@ -63,13 +69,14 @@ class RunProgress(AsyncWebsocketConsumer):  # type: ignore[misc]
         # The run is read first, so that an ended status never comes ahead of its last rows.
         run = access_run(grant, self.scope["url_route"]["kwargs"]["run_id"])
         newer = run.entries.filter(number__gt=after).defer("value").order_by("number")
-        rows = list(newer[:_ROWS_PER_MESSAGE])
+        rows = list(newer.reverse()[:1] if self._brief else newer[:_ROWS_PER_MESSAGE])
+        events = [] if self._brief else [row for row in rows if row.key != Entry.OUTPUT]
         return {
             "status": run.status,
             "agent_calls": run.agent_calls,
             "failed_items": run.failed_items,
             "cost": dollars(run.cost),
-            "events": [StepEvent.of(row) for row in rows if row.key != Entry.OUTPUT],
+            "events": [StepEvent.of(row) for row in events],
             "last": rows[-1].number if rows else after,
             "more": len(rows) == _ROWS_PER_MESSAGE,
         }

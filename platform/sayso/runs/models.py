@@ -66,8 +66,9 @@ class Run(AccountRow):
 
     class Meta:
         indexes = [
-            models.Index(fields=["account", "created_at"]),
-            models.Index(fields=["account", "status", "created_at"]),
+            # With the columns that lists filter by, so that a run that does not match is not read.
+            models.Index(fields=["account", "created_at", "program", "mode", "slug"]),
+            models.Index(fields=["account", "status", "created_at", "program", "mode", "slug"]),
             models.Index(fields=["subject", "created_at"]),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="due_runs"),
             models.Index(
