@@ -1,14 +1,24 @@
-"""A routine as nested boxes, which reviews mark with changes and runs with progress."""
+"""A routine as a flow of boxes, which reviews mark with changes and runs with progress."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents.config import AGENT
 from routines import language
-from routines.definitions import ROUTINE
-from routines.language import Routine, Step, as_text, format_duration
-from sayso.reviews.models import reference
+from routines.language import Routine, Step, Template, walk
+from routines.views.wording import (
+    Piece,
+    condition_in_words,
+    counted,
+    length_in_words,
+    name_of,
+    pieces_of,
+    reference_in_words,
+    selector_in_words,
+    shortened,
+    spaced,
+    tool_in_words,
+)
 
 ICONS = {
     "agent": "bot",
@@ -27,12 +37,24 @@ ICONS = {
     "value": "braces",
     "wait": "clock",
 }
+MANY_STEPS = 24
+"""Past this many, a diagram says less about each step."""
+_FORKS = (language.ConditionStep, language.RouterStep, language.ParallelStep)
+_WIDEST = 4
 
 
 @dataclass
 class Lane:
+    key: str
+    """What tells it from the other lanes of its step, in any revision."""
     label: str
     nodes: list["Node"]
+    note: str = ""
+
+    @property
+    def span(self) -> int:
+        """Its share of the width: how many boxes it has side by side."""
+        return min(max((node.span for node in self.nodes), default=0), _WIDEST)
 
 
 @dataclass
@@ -41,9 +63,12 @@ class Node:
     path: str
     """The ids of the steps around it and its own, as in a journal but without item positions."""
     summary: str
-    excerpt: str
+    excerpt: list[Piece]
     lanes: list[Lane]
     mark: str = ""
+    differences: list[Any] = field(default_factory=list)
+    acts: list[str] = field(default_factory=list)
+    """Whether it "Changes" or "Sends" anything, on the pages that work that out."""
     progress: Any = field(default=None)
 
     @property
@@ -51,18 +76,32 @@ class Node:
         return ICONS.get(self.step.kind, "circle")
 
     @property
-    def policy(self) -> str:
+    def name(self) -> str:
+        return name_of(self.step)
+
+    @property
+    def shape(self) -> str:
+        return "fork" if isinstance(self.step, _FORKS) else "frame" if self.lanes else "leaf"
+
+    @property
+    def span(self) -> int:
+        return sum(lane.span for lane in self.lanes) or 1
+
+    @property
+    def policy(self) -> list[str]:
         step = self.step
         parts = [
+            *_limits(step),
             step.retries and f"up to {step.retries + 1} attempts",
-            step.timeout and f"stops after {format_duration(step.timeout)}",
+            step.timeout and f"stops after {length_in_words(step.timeout)}",
             step.continue_on_error and "the run goes on if it fails",
         ]
-        return ", ".join(part for part in parts if isinstance(part, str))
+        return [part for part in parts if isinstance(part, str)]
 
 
 def diagram_of(routine: Routine) -> list[Node]:
-    return _nodes(routine.steps, "")
+    is_long = sum(1 for _ in walk(routine.steps)) > MANY_STEPS
+    return _nodes(routine.steps, "", 48 if is_long else 170)
 
 
 def all_nodes(nodes: Iterable[Node]) -> Iterator[Node]:
@@ -72,121 +111,105 @@ def all_nodes(nodes: Iterable[Node]) -> Iterator[Node]:
             yield from all_nodes(lane.nodes)
 
 
-def mark_changes(nodes: list[Node], before: Routine, changing: Collection[str] = ()) -> list[str]:
-    """Mark what differs from `before`, and return the ids of the steps that are gone.
-
-    `changing` holds references to the agents and child routines that change at the same time.
-    """
-    old = {node.step.id: node for node in all_nodes(diagram_of(before))}
-    new = {node.step.id: node for node in all_nodes(nodes)}
-    old_order, new_order = _followed(old, new), _followed(new, old)
-    for id, node in new.items():
-        used = node.step.uses()
-        if id not in old:
-            node.mark = "new"
-        elif _own_text(node.step) != _own_text(old[id].step):
-            node.mark = "changed"
-        elif node.path != old[id].path or old_order[id] != new_order[id]:
-            node.mark = "moved"
-        elif any(reference(AGENT, agent) in changing for agent in used.agents):
-            node.mark = "its agent changes"
-        elif any(reference(ROUTINE, child) in changing for child in used.routines):
-            node.mark = "its routine changes"
-    return [id for id in old if id not in new]
+def _nodes(steps: Iterable[Step], prefix: str, room: int) -> list[Node]:
+    nodes = []
+    for step in steps:
+        summary, excerpt = _describe(step)
+        lanes = [
+            Lane(key, label, _nodes(inner, f"{prefix}{step.id}/", room), note)
+            for key, label, inner, note in _lanes(step)
+        ]
+        nodes.append(Node(step, prefix + step.id, summary, shortened(excerpt, room), lanes))
+    return nodes
 
 
-def _followed(nodes: dict[str, Node], others: Collection[str]) -> dict[str, tuple[str, str]]:
-    """For each step that both sides have, its lane and the shared step that it comes after."""
-    top = [node for node in nodes.values() if node.path == node.step.id]
-    lanes = [Lane("", top), *(lane for node in nodes.values() for lane in node.lanes)]
-    places = {}
-    for lane in lanes:
-        ids = [node.step.id for node in lane.nodes if node.step.id in others]
-        places.update({id: (lane.label, last) for last, id in zip(["", *ids], ids, strict=False)})
-    return places
-
-
-def _own_text(step: Step) -> Any:
-    """Its canonical form without the steps inside it, which have marks of their own."""
-    inner = [child.canonical() for child in step.children]
-
-    def strip(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: strip(each) for key, each in value.items()}
-        if isinstance(value, list):
-            return [each for each in value if each not in inner]
-        return value
-
-    return strip(step.canonical())
-
-
-def _nodes(steps: Iterable[Step], prefix: str) -> list[Node]:
-    return [
-        Node(
-            step,
-            prefix + step.id,
-            *_describe(step),
-            [Lane(label, _nodes(inner, f"{prefix}{step.id}/")) for label, inner in _lanes(step)],
-        )
-        for step in steps
-    ]
-
-
-def _lanes(step: Step) -> list[tuple[str, Iterable[Step]]]:
+def _lanes(step: Step) -> list[tuple[str, str, Iterable[Step], str]]:
     match step:
         case language.ParallelStep():
-            return [("", [branch]) for branch in step.branches]
+            return [(branch.id, "", [branch], "") for branch in step.branches]
         case language.ConditionStep():
-            branches = [("Then", step.steps), ("Otherwise", step.otherwise)]
-            return [(label, steps) for label, steps in branches if steps]
+            return [("yes", "Yes", step.steps, ""), ("no", "No", step.otherwise, "")]
         case language.RouterStep():
             return [
-                (f"{name} (default)" if name == step.default else name, route.steps)
-                for name, route in step.routes.items()
+                (name, name + ", or anything else" * (name == step.default), r.steps, r.description)
+                for name, r in step.routes.items()
             ]
-    return [("", step.children)] if step.children else []
+    return [("", "", step.children, "")] if step.children else []
 
 
-def _describe(step: Step) -> tuple[str, str]:
+def _describe(step: Step) -> tuple[str, list[Piece]]:
     """What it does, in words, and the text that it does it with."""
     match step:
         case language.AgentStep():
-            model = f" on the model “{step.model}”" if step.model else ""
-            return f"Asks the agent “{step.agent}”{model}", as_text(step.task.source)
+            return f"Asks the agent “{step.agent}”", _text(step.task)
         case language.ToolStep():
-            return f"Calls {step.tool}", as_text(step.arguments.source or "")
+            return f"Uses {tool_in_words(step.tool)}", _text(step.arguments)
         case language.ValueStep():
-            return "Puts a value together", as_text(step.value.source)
+            return "Puts a result together", _text(step.value)
         case language.ScriptStep():
-            return "Runs a script in the sandbox", step.code
+            return "Works something out with a script", []
         case language.RoutineStep():
-            return f"Runs the routine “{step.routine}”", ""
+            return f"Runs the routine “{step.routine}”", _text(step.input)
         case language.NotifyStep():
-            return "Notifies you", as_text(step.title.source)
+            return "Notifies you", _text(step.title)
         case language.AskStep():
-            return "Waits for a person to answer", as_text(step.question.source)
+            return "Waits for a person to answer", _text(step.question)
         case language.WaitStep():
-            return f"Waits for {format_duration(step.seconds)}", ""
+            return f"Waits for {length_in_words(step.seconds)}", []
         case language.ParallelStep():
-            return "Does these at the same time", ""
+            return "Does these at the same time", []
         case language.ConditionStep():
-            return "Checks a condition", step.test.source
+            return _tested("Checks whether", step.test, "this holds")
         case language.RouterStep(selector=language.Expression() as selector):
-            return "Takes one route", selector.source
+            if said := selector_in_words(selector.source):
+                return f"Takes one route, by {said}", []
+            return "Takes one route, by this formula", [Piece(selector.source, "code")]
         case language.RouterStep():
             chooser = f"The agent “{step.agent}”" if step.agent else "A person"
-            return f"{chooser} chooses one route", as_text(step.task.source) if step.task else ""
+            return f"{chooser} chooses one route", _text(step.task)
+        case language.LoopStep(until=language.Expression() as until):
+            return _tested("Repeats until", until, "this holds")
         case language.LoopStep():
-            until = f"until {step.until.source}" if step.until else ""
-            return f"Repeats at most {step.max_iterations:,} times", until
+            return f"Repeats {counted(step.max_iterations, 'time')}", []
+        case language.ForeachStep() if step.items.is_one_reference:
+            items = reference_in_words(step.items.references[0].text)
+            return f"For each {spaced(step.alias)} in {items}", []
         case language.ForeachStep():
-            return _each(step), f"in {as_text(step.items.source)}"
+            return f"For each {spaced(step.alias)} of these", _text(step.items)
         case language.PollStep():
-            return _each(step), f"that is new in {step.tool}"
-    return "Does these in order", ""
+            found = f"For each new {spaced(step.alias)} from {tool_in_words(step.tool)}"
+            return found, _text(step.arguments)
+    return "Does these in order", []
 
 
-def _each(step: language.BatchStep) -> str:
-    most = "" if step.max_items is None else f", at most {step.max_items:,}"
-    once = ", skipping those done before" if step.once else ""
-    return f"For each {step.alias}{most}, {step.concurrency} at a time{once}"
+def _text(template: Template | None) -> list[Piece]:
+    return pieces_of(template.source) if template else []
+
+
+def _tested(start: str, test: language.Expression, otherwise: str) -> tuple[str, list[Piece]]:
+    said = condition_in_words(test.source)
+    return f"{start} {said or otherwise}", [] if said else [Piece(test.source, "code")]
+
+
+def _limits(step: Step) -> Iterator[str]:
+    match step:
+        case language.BatchStep():
+            if step.max_items is not None:
+                yield f"at most {step.max_items:,}"
+            yield f"{step.concurrency} at a time"
+            if step.once == language.FOREVER:
+                yield "never the same one twice"
+            elif step.once:
+                yield f"not the same one again within {length_in_words(step.once)}"
+        case language.LoopStep(until=language.Expression()):
+            yield f"at most {counted(step.max_iterations, 'time')}"
+        case language.AskStep():
+            if step.choices:
+                yield " / ".join(step.choices)
+            if step.expires:
+                then = f"“{language.as_text(step.default)}”" if step.has_default else "it fails"
+                yield f"{then} after {length_in_words(step.expires)} with no answer"
+        case language.AgentStep(model=str(alias)) | language.RouterStep(model=str(alias)):
+            yield f"on the model “{alias}”"
+        case language.ToolStep(pages=language.Pages(max_items=int(most))):
+            yield f"at most {counted(most, 'item')}"

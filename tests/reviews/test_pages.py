@@ -35,7 +35,12 @@ def test_a_review_says_what_is_new_and_marks_only_the_changed_steps(owner, key):
     page = owner.http.get(review_of(key, routine_id="example", note="<i>Harmless</i>"))
 
     shown = words(page)
-    assert re.findall(r'marked" data-step="(\w+)"', page.text) == ["each", "reworded", "tell"]
+    assert re.findall(r'data-step="(\w+)" data-mark="(\w+)"', page.text) == [
+        ("each", "changed"),
+        ("reworded", "changed"),
+        ("dropped", "removed"),
+        ("tell", "new"),
+    ]
     assert "Agent calls in a run, at most: 11 → 20." in shown
     assert "Removed step: dropped." in shown
     assert "A message to your inbox and channels, at the step “tell”." in shown

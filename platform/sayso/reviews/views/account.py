@@ -12,7 +12,8 @@ from connectors.directory import Directory
 from routines import language
 from routines.definitions import ROUTINE, routine_of
 from routines.language import Step, walk
-from routines.views.diagram import Node, all_nodes, diagram_of, mark_changes
+from routines.views.changes import mark_changes
+from routines.views.diagram import Node, all_nodes, diagram_of
 from sayso.accounts.grants import Grant
 from sayso.dashboard.formats import money
 from sayso.reviews.access import reached
@@ -103,7 +104,8 @@ def section_of(part: Part, revisions: Mapping[Any, Revision], changing: set[str]
         section.nodes = diagram_of(routine)
         if live:
             before = routine_of(live.id)
-            marked = defaultdict(list, removed=mark_changes(section.nodes, before, changing))
+            mark_changes(section.nodes, before, changing)
+            marked = defaultdict(list)
             for node in all_nodes(section.nodes):
                 marked[node.mark].append(node.step.id)
             section.news += [
