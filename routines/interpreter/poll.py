@@ -101,7 +101,7 @@ class _Poll:
 
     async def _skip_existing(self, batch: ClaimingBatch, found: dict[str, Any]) -> None:
         async for position, page in self._pages("existing page", found["position"]):
-            if page.next_cursor in (None, position):
+            if self.step.rescan or page.next_cursor in (None, position):
                 await batch.pass_over(page.items)  # The next run reads this page again.
             else:
                 await self.transact(partial(self.hold.advance, position, page.next_cursor))
@@ -117,7 +117,8 @@ class _Poll:
                     break
                 if page.next_cursor in (None, position):
                     return
-                await self.transact(partial(self.hold.advance, position, page.next_cursor))
+                if not self.step.rescan:
+                    await self.transact(partial(self.hold.advance, position, page.next_cursor))
                 if batch.total == self.most:
                     break
             else:
@@ -136,6 +137,7 @@ class _Poll:
     async def _pages(self, name: str, position: Any) -> AsyncIterator[tuple[Any, Page]]:
         """Each page with the cursor that it was read at, until one says that nothing is left."""
         step, seen, empty = self.step, set(), 0
+        position = None if step.rescan else position
         for number in range(1, max(MAX_PAGES, self.most) + 1):
             seen.add(digest_of(position))
             here = self.place.within(f"{name} {number}")

@@ -7,16 +7,15 @@ from uuid import UUID
 from pydantic import Field
 
 from agents.conversations.services import conversations
-from connectors.models import Connector
 from connectors.operations.shapes import InventoriedConnector
-from connectors.services import confirming, links, setup
-from sales.connector import Area, offer_of
+from sales.connector import Area
 from sales.models import Change
 from sales.services import changes
+from sales.services.connecting import connect
 from sales.tools import on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
-from sayso.errors import Conflict, Invalid, did_you_mean
+from sayso.errors import Invalid, did_you_mean
 from sayso.registry.operation import Does, Surface, operation
 from sayso.registry.paging import Page, PageRequest
 from sayso.registry.shapes import Request, Result
@@ -50,14 +49,7 @@ def connect_sales_platform_connector(grant: Grant, request: Areas) -> Inventorie
 
     Drafts can name its tools and events at once. They run when an owner has confirmed it.
     """
-    settings = {"areas": sorted(set(request.areas))}
-    row = Connector.of(grant).select_for_update().filter(slug=changes.SOURCE).first()
-    row = row or setup.create(grant, changes.SOURCE, changes.SOURCE, settings)
-    if row.kind != changes.SOURCE:
-        raise Conflict(f"The {row} is of the kind {row.kind}. Delete it to free the name.")
-    setup.update(row, settings)
-    confirming.keep_probe(row, row, links.as_stored(row.link(settings), offer_of(request.areas)))
-    return InventoriedConnector.of(row)
+    return InventoriedConnector.of(connect(grant, request.areas))
 
 
 @operation(

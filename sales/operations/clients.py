@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import Field, StringConstraints
 
 from sales.contacts import email_key, folded
-from sales.details import ClientDetails
+from sales.details import ClientDetails, Moment
 from sales.models import Client, Note, Stage, title_of
 from sales.services import clients, search, timeline, upserting
 from sales.tools import as_tool, on
@@ -35,6 +35,7 @@ class ClientQuery(PageRequest):
     external_id: str | None = None
     stage: str | None = Field(None, description="A stage's name, or empty for those in none.")
     tag: str = ""
+    added_since: Moment | None = None
     inactive_days: float | None = Field(
         None,
         ge=0,
@@ -107,6 +108,8 @@ def list_clients(grant: Grant, request: ClientQuery) -> Page[ClientView]:
         rows = rows.filter(quiet_since__lte=timezone.now() - timedelta(request.inactive_days))
     if request.stage is not None or request.inactive_days is not None:
         order = ("-quiet_since", "-id")
+    if request.added_since:
+        rows = rows.filter(created_at__gte=upserting.in_zone(grant, request.added_since))
     if request.email is not None:
         rows = rows.filter(email_key=email_key(request.email) or "")
     if request.external_id is not None:

@@ -31,6 +31,7 @@ class OrderId(Request):
 class OrderQuery(PageRequest):
     client_id: UUID | None = None
     status: Order.Status | None = None
+    placed_since: Moment | None = None
 
 
 class OrderDetails(Request):
@@ -70,6 +71,8 @@ def list_orders(grant: Grant, request: OrderQuery) -> Page[OrderView]:
         rows = Order.objects.filter(client=clients.access_client(grant, request.client_id))
     if request.status:
         rows = rows.filter(status=request.status)
+    if request.placed_since:
+        rows = rows.filter(placed_at__gte=in_zone(grant, request.placed_since))
     return paginate(rows.select_related("client"), request, OrderView.of, ("-placed_at", "-id"))
 
 

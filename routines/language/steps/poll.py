@@ -21,12 +21,14 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class PollStep(BatchStep):
     kind = "poll"
-    keys_within = ("tool", "with", "pages", "start", *BATCH_KEYS)
+    keys_within = ("tool", "with", "pages", "start", "rescan", *BATCH_KEYS)
 
     tool: str
     arguments: Template
     pages: Pages
     start: str
+    rescan: bool = False
+    """Each run reads from the first page, for a list whose new items do not come last."""
 
     @classmethod
     def parse(cls, step: Field, parser: "Parser") -> Self:
@@ -39,6 +41,7 @@ class PollStep(BatchStep):
             arguments=poll["with"].arguments(),
             pages=Pages.parse(poll["pages"]),
             start=start.choice("now", "beginning") or "now",
+            rescan=poll["rescan"].flag(),
             **cls.parse_batch(step, poll, parser, 1, FOREVER),
         )
 
@@ -58,7 +61,8 @@ class PollStep(BatchStep):
 
     def own_keys(self) -> dict[str, Any]:
         call = written(tool=self.tool, **{"with": self.arguments.source or None})
-        return call | {"pages": self.pages.canonical(), "start": self.start} | self.batch_keys()
+        place = written(pages=self.pages.canonical(), start=self.start, rescan=self.rescan or None)
+        return call | place | self.batch_keys()
 
     def uses(self) -> Uses:
         return Uses(tools=frozenset([self.tool]))

@@ -32,6 +32,18 @@ def test_each_run_goes_on_from_the_cursor_and_a_null_one_keeps_the_last(owner, s
     assert owner.run("example")["output"] == []
 
 
+@pytest.mark.parametrize(("start", "taken"), [("now", ""), ("beginning", "abcde")])
+def test_a_rescan_finds_new_items_on_any_page(owner, shop, start, taken):
+    shop.items = list("abcde")
+    first = owner.run(poll(rescan=True, start=start, max_items=3))["output"]
+    assert first + owner.run("example")["output"] == list(taken)
+
+    shop.items = list("xabycdez")
+
+    assert owner.run("example")["output"] == list("xyz")
+    assert position(owner) is None
+
+
 def test_starting_now_skips_what_exists(owner, shop):
     shop.items = list("abc")
     assert owner.run(poll(start="now"))["output"] == []
