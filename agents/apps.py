@@ -11,9 +11,11 @@ class AgentsConfig(AppConfig):
 
     def ready(self) -> None:
         from sayso.accounts.services.accounts import account_created
+        from sayso.dashboard.search import FIND_SUBJECTS, register_search
         from sayso.reviews.kinds import KINDS
         from sayso.sweeps import register_sweep
 
+        register_search("agents", FIND_SUBJECTS, "q", kind="agent")
         KINDS["agent"] = "agents.kind.AgentKind"
         register_sweep("agents.gate.share_among_workers")
         register_sweep("agents.calls.load_sdks")

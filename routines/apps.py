@@ -7,10 +7,12 @@ class RoutinesConfig(AppConfig):
     def ready(self) -> None:
         from connectors.emitting import LISTENERS, WATCHERS
         from sales.erasing.traces import TRACES, Trace
+        from sayso.dashboard.search import FIND_SUBJECTS, register_search
         from sayso.reviews.kinds import KINDS
         from sayso.runs.programs import PROGRAMS
         from sayso.sweeps import register_duty
 
+        register_search("routines", FIND_SUBJECTS, "q", kind="routine")
         KINDS["routine"] = "routines.kind.RoutineKind"
         KINDS["import"] = "routines.configuration.kind.ImportKind"
         PROGRAMS["routine"] = "routines.interpreter.run_routine"

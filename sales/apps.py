@@ -6,5 +6,7 @@ class SalesConfig(AppConfig):
 
     def ready(self) -> None:
         from connectors.kind import CONNECTOR_KINDS
+        from sayso.dashboard.search import register_search
 
+        register_search("clients", "sales.views.search.find_clients", "query")
         CONNECTOR_KINDS["sales"] = "sales.connector.SalesKind"

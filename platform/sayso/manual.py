@@ -79,12 +79,19 @@ def read_page(name: str) -> ManualPage:
     raise NotFound(f'The manual has no page "{name[:80]}". {hint}')
 
 
-def search(query: str, limit: int = 10) -> list[Hit]:
+@cache
+def _sections() -> list[tuple[ManualPage, str, str]]:
+    return [(page, *section) for page in list_pages() for section in page.sections()]
+
+
+def search(query: str, limit: int = 10, *, every_word: bool = False) -> list[Hit]:
     """The best sections first. A rare word counts for more, and so does one in a heading."""
     words = re.findall(r"\w+", query.lower())[:MOST_TERMS]
     # Terms match the starts of words, so dropping a final s covers both singular and plural.
     terms = {word.removesuffix("s") if len(word) > 3 else word for word in words}
-    sections = [(page, *section) for page in list_pages() for section in page.sections()]
+    sections = _sections()
+    if every_word:
+        sections = [s for s in sections if all(term in f"{s[1]} {s[2]}".lower() for term in terms)]
     scores = [0.0] * len(sections)
     patterns = [re.compile(rf"(?<![^\W_]){re.escape(term)}", re.IGNORECASE) for term in terms]
     for pattern in patterns:

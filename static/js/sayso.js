@@ -3,4 +3,5 @@ import "./copy.js";
 import "./dialogs.js";
 import "./forms.js";
 import "./panels.js";
+import "./search.js";
 import "./theme.js";

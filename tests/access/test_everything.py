@@ -193,8 +193,9 @@ def test_no_form_changes_the_account_for_someone_who_may_not(seed, callers, who)
 @pytest.mark.parametrize("role", ROLES)
 def test_the_navigation_leads_only_to_pages_that_open(callers, role):
     browser = callers[role].http
-    menu = browser.get("/").text.partition('<nav class="nav"')[2].partition("</nav>")[0]
-    links = re.findall(r'href="(/(?!static)[^"]*)"', menu)
+    pages = "".join(browser.get(path).text for path in ("/settings/", "/agents/", "/clients/"))
+    menus = "".join(re.findall(r"<nav .*?</nav>", pages, re.DOTALL))
+    links = set(re.findall(r'href="(/(?!static)[^"]*)"', menus))
 
     assert 3 < len(links) <= len(NAVIGATION)
     assert [link for link in links if browser.get(link).status_code != 200] == []

@@ -33,7 +33,8 @@ async def test_a_newcomer_sets_up_connects_a_client_and_revokes_it(live_server, 
         await page.get_by_label("Password").fill(PASSWORD)
         await page.get_by_role("button", name="Create the account").click()
 
-        await page.get_by_label("Main").get_by_text("Connect Claude or Codex").click()
+        await page.get_by_label("Main").get_by_text("Settings").click()
+        await page.get_by_label("Settings").get_by_text("Connect Claude or Codex").click()
         await page.get_by_text("Use a key instead").click()
         await page.get_by_role("button", name="Create the key").click()
         await page.get_by_role("tab", name="Codex").click()
@@ -67,13 +68,17 @@ async def test_a_phone_gets_a_menu_and_no_sideways_scroll(signed_in):
     page = signed_in
     await page.set_viewport_size(PHONE)
 
-    for label in ["Connect Claude or Codex", "Keys", "Settings", "Manual"]:
+    for label in ["Routines", "Manual", "Settings"]:
         link = page.get_by_label("Main").get_by_role("link", name=label, exact=True)
         await expect(link).to_be_hidden()
         await page.get_by_role("button", name="Menu").click()
         await link.click()
         await expect(page.get_by_role("heading", level=1)).to_have_text(label)
         assert await page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+    await page.get_by_role("button", name="Settings: General").click()
+    await page.get_by_role("link", name="Keys").click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("Keys")
 
 
 async def test_the_theme_follows_the_system_until_it_is_switched(signed_in):

@@ -30,7 +30,12 @@ def test_a_builder_is_neither_offered_nor_served_an_owners_page(as_builder, url)
 
 
 def test_the_sidebar_marks_the_section_of_the_page(as_owner):
-    assert re.findall(r'href="(\S+)" aria-current', as_owner.get("/keys/new/").text) == ["/keys/"]
+    def marked(path):
+        return re.findall(r'href="(\S+)" aria-current', as_owner.get(path).text)
+
+    assert marked("/keys/new/") == ["/settings/", "/keys/"]
+    assert marked("/skills/") == ["/agents/", "/skills/"]
+    assert marked("/skills/-/new/") == ["/agents/"]
 
 
 def test_times_are_in_the_accounts_zone(as_owner):

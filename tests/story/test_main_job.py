@@ -69,7 +69,8 @@ async def add_the_provider(page, provider):
 
 
 async def connect_a_client(page, sayso):
-    await open_section(page, "Connect Claude or Codex")
+    await open_section(page, "Settings")
+    await page.get_by_label("Settings").get_by_role("link", name="Connect Claude or Codex").click()
     await page.get_by_text("Use a key instead").click()
     await page.get_by_role("button", name="Create the key").click()
     export = await page.locator("#setup-key code").inner_text()

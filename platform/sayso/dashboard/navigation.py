@@ -1,7 +1,8 @@
-"""The sidebar. An entry whose URL name is not defined is left out."""
+"""Where each page is found. An entry whose URL name is not defined is left out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from django.urls import NoReverseMatch, reverse
 
@@ -18,69 +19,149 @@ ANYONE = None
 
 @dataclass(frozen=True)
 class Entry:
-    section: str
     label: str
     icon: str
     url_name: str
     roles: tuple[Role, ...] | None
+    keywords: str = ""
+    """Other words by which search finds it."""
+    tabs: tuple["Entry", ...] = ()
+    """Pages that share its place in the sidebar."""
     count: Callable[[Grant], int] | None = None
+
+    @property
+    def url(self) -> str:
+        return _url_of(self.url_name)
+
+    def is_for(self, grant: Grant | None) -> bool:
+        is_allowed = self.roles is None or (grant is not None and grant.role in self.roles)
+        return is_allowed and bool(self.url)
+
+    def holds(self, path: str) -> bool:
+        return path == self.url or (len(self.url) > 1 and path.startswith(self.url))
+
+
+@cache
+def _url_of(name: str) -> str:
+    try:
+        return reverse(name)
+    except NoReverseMatch:
+        return ""
 
 
 def _open_in_inbox(grant: Grant) -> int:
     return entries(grant).filter(resolved_at=None).count()
 
 
+_INBOX = Entry("Inbox", "inbox", "inbox", MEMBERS, "questions to do", count=_open_in_inbox)
+_SETTINGS = Entry("Settings", "settings", "settings", MEMBERS)
+_WITH_ROUTINES = (Entry("Templates", "layout-template", "templates", BUILDERS, "examples"),)
+_WITH_AGENTS = (
+    Entry("Skills", "sparkles", "skills", BUILDERS),
+    Entry("Design sessions", "file-diff", "designs", BUILDERS, "proposals"),
+    Entry("Library", "library", "agent_library", BUILDERS, "ready-made agents hire"),
+)
+_WITH_CLIENTS = (
+    Entry("Pipeline", "kanban", "pipeline", OPERATORS, "stages leads"),
+    Entry("Orders", "receipt", "orders", OPERATORS),
+)
+SIDEBAR = {
+    "": [
+        Entry("Home", "house", "home", MEMBERS),
+        _INBOX,
+        Entry("Reviews", "clipboard-check", "reviews", BUILDERS, "approve approvals"),
+    ],
+    "Work": [
+        Entry("Routines", "workflow", "routines", BUILDERS, "workflows", _WITH_ROUTINES),
+        Entry("Automation", "calendar-clock", "automation", BUILDERS, "schedules triggers"),
+        Entry("Runs", "activity", "runs", MEMBERS, "history"),
+        Entry("Agents", "bot", "agents", BUILDERS, "", _WITH_AGENTS),
+        Entry("Knowledge", "file-text", "sources", BUILDERS, "documents sources"),
+        Entry("Connectors", "plug", "connectors", BUILDERS, "integrations tools"),
+        Entry("Chats", "message-square", "chats", BUILDERS, "builder"),
+    ],
+    "Sales": [
+        Entry("Conversations", "messages-square", "conversations", OPERATORS, "customers"),
+        Entry("Outbox", "send", "outbox", OPERATORS, "messages drafts outreach"),
+        Entry("Clients", "users", "clients", OPERATORS, "customers contacts", _WITH_CLIENTS),
+    ],
+    "Account": [
+        Entry("Spend", "wallet", "spend", OWNERS, "costs budget limits stop everything"),
+        _SETTINGS,
+        Entry("Manual", "book-open", "manual", ANYONE, "help docs"),
+    ],
+}
+SETTINGS = {
+    "Account": [
+        Entry("General", "settings", "settings", MEMBERS, "password time zone two-step"),
+        Entry("Team", "users", "team", OWNERS, "members invite roles"),
+        Entry("Models", "cpu", "providers", OWNERS, "providers prices openai anthropic"),
+        Entry("Notifications", "bell", "notification-channels", OWNERS, "alerts"),
+    ],
+    "Customers": [
+        Entry("Channels", "monitor", "channels", BUILDERS, "web chat widget telegram email"),
+        Entry("Follow-ups", "clock", "rules", BUILDERS, "rules reminders"),
+    ],
+    "Access": [
+        Entry("Connect Claude or Codex", "terminal", "connect", MEMBERS, "mcp coding agent"),
+        Entry("Keys", "key-round", "keys", OWNERS, "api tokens"),
+        Entry("Connections", "link", "connections", MEMBERS, "oauth apps"),
+    ],
+    "Records": [
+        Entry("Audit", "scroll-text", "audit", OWNERS, "log trail"),
+        Entry("Data", "database", "data", OWNERS, "retention export import"),
+    ],
+}
 NAVIGATION = [
-    Entry("", "Home", "house", "home", MEMBERS),
-    Entry("", "Inbox", "inbox", "inbox", MEMBERS, _open_in_inbox),
-    Entry("Work", "Chats", "message-square", "chats", BUILDERS),
-    Entry("Work", "Routines", "workflow", "routines", BUILDERS),
-    Entry("Work", "Runs", "activity", "runs", MEMBERS),
-    Entry("Work", "Reviews", "clipboard-check", "reviews", BUILDERS),
-    Entry("Work", "Agents", "bot", "agents", BUILDERS),
-    Entry("Work", "Skills", "sparkles", "skills", BUILDERS),
-    Entry("Work", "Knowledge", "file-text", "sources", BUILDERS),
-    Entry("Work", "Design sessions", "file-diff", "designs", BUILDERS),
-    Entry("Work", "Connectors", "plug", "connectors", BUILDERS),
-    Entry("Work", "Automation", "calendar-clock", "automation", BUILDERS),
-    Entry("Sales", "Clients", "users", "clients", OPERATORS),
-    Entry("Sales", "Pipeline", "layers", "pipeline", OPERATORS),
-    Entry("Sales", "Orders", "wallet", "orders", OPERATORS),
-    Entry("Sales", "Conversations", "message-square", "conversations", OPERATORS),
-    Entry("Sales", "Outbox", "send", "outbox", OPERATORS),
-    Entry("Sales", "Follow-ups", "clock", "rules", BUILDERS),
-    Entry("Sales", "Channels", "monitor", "channels", BUILDERS),
-    Entry("Access", "Connect Claude or Codex", "terminal", "connect", MEMBERS),
-    Entry("Access", "Keys", "key-round", "keys", OWNERS),
-    Entry("Access", "Connections", "link", "connections", MEMBERS),
-    Entry("Access", "Team", "users", "team", OWNERS),
-    Entry("Access", "Audit", "scroll-text", "audit", OWNERS),
-    Entry("Account", "Spend", "wallet", "spend", OWNERS),
-    Entry("Account", "Models", "cpu", "providers", OWNERS),
-    Entry("Account", "Notifications", "bell", "notification-channels", OWNERS),
-    Entry("Account", "Data", "layers", "data", OWNERS),
-    Entry("Account", "Settings", "settings", "settings", MEMBERS),
-    Entry("Account", "Manual", "book-open", "manual", ANYONE),
+    page
+    for section in (*SIDEBAR.values(), *SETTINGS.values())
+    for entry in section
+    for page in (entry, *entry.tabs)
 ]
 
 
 @dataclass(frozen=True)
 class Link:
     entry: Entry
-    url: str
     current: bool
-    count: int
+    count: int = 0
 
 
-def links_for(grant: Grant | None, path: str) -> list[Link]:
-    links = []
-    for entry in NAVIGATION:
-        if entry.roles is not None and (grant is None or grant.role not in entry.roles):
-            continue
-        try:
-            url = reverse(entry.url_name)
-        except NoReverseMatch:
-            continue
-        current = path == url or (url != "/" and path.startswith(url))
-        links.append(Link(entry, url, current, entry.count(grant) if entry.count and grant else 0))
-    return links
+@dataclass(frozen=True)
+class Menus:
+    """What one page shows. `settings` and `tabs` are empty on a page that is not among them."""
+
+    sidebar: list[tuple[str, list[Link]]]
+    settings: list[tuple[str, list[Link]]]
+    tabs: list[Link]
+    here: Entry | None
+    waiting: int
+
+
+def menus_for(grant: Grant | None, path: str) -> Menus:
+    pages = [entry for entry in NAVIGATION if entry.is_for(grant) and entry is not _SETTINGS]
+    here = max((e for e in pages if e.holds(path)), key=lambda e: len(e.url), default=None)
+    in_settings = any(here in section for section in SETTINGS.values())
+
+    def links(section: Iterable[Entry]) -> list[Link]:
+        return [
+            Link(
+                entry,
+                in_settings if entry is _SETTINGS else here in (entry, *entry.tabs),
+                entry.count(grant) if entry.count and grant else 0,
+            )
+            for entry in section
+            if entry.is_for(grant)
+        ]
+
+    def menu(sections: dict[str, list[Entry]]) -> list[tuple[str, list[Link]]]:
+        return [(name, shown) for name, section in sections.items() if (shown := links(section))]
+
+    sidebar = menu(SIDEBAR)
+    shown = [link for _, section in sidebar for link in section]
+    family = [e for link in shown if link.current for e in (link.entry, *link.entry.tabs)]
+    tabs = [Link(entry, entry is here) for entry in family if entry.is_for(grant)]
+    has_tabs = len(tabs) > 1 and here is not None and here.url == path
+    waiting = sum(link.count for link in shown if link.entry is _INBOX)
+    settings = menu(SETTINGS) if in_settings else []
+    return Menus(sidebar, settings, tabs if has_tabs else [], here, waiting)

@@ -4,11 +4,12 @@ from functools import cache
 from uuid import uuid4
 
 from django.contrib.humanize.templatetags.humanize import intcomma
+from django.http import QueryDict
 from django.template import Context, Library
 from django.templatetags.static import static
 
 from sayso.dashboard import formats, markup
-from sayso.dashboard.navigation import Link, links_for
+from sayso.dashboard.navigation import Menus, menus_for
 
 register = Library()
 
@@ -24,9 +25,14 @@ register.filter(markup.markdown)
 register.simple_tag(markup.diff)
 
 
+@register.filter
+def value_of(query: QueryDict, name: str) -> str:
+    return query.get(name, "")
+
+
 @register.simple_tag(takes_context=True)
-def navigation(context: Context) -> list[Link]:
-    return links_for(context["grant"], context["request"].path)
+def navigation(context: Context) -> Menus:
+    return menus_for(context["grant"], context["request"].path)
 
 
 @register.simple_tag

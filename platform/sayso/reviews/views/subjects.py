@@ -12,12 +12,14 @@ from django.shortcuts import redirect, render
 from sayso.accounts.grants import Grant
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
+from sayso.dashboard.search import having_words
 from sayso.registry.paging import PageRequest, paginate
 from sayso.reviews.access import subjects
 from sayso.reviews.catalog import Catalog
 from sayso.reviews.kinds import Findings, kind_named
 from sayso.reviews.models import Review, Revision, Subject
 from sayso.reviews.services.decisions import present_status
+from sayso.reviews.views.search import SEARCHED
 
 STATES = {
     "live": ("Live", Q(live__isnull=False, enabled=True)),
@@ -28,11 +30,7 @@ STATES = {
 
 @page(*BUILDERS)
 def subject_list(request: HttpRequest, grant: Grant, kind: str) -> HttpResponse:
-    words = request.GET.get("q", "").strip()
-    searched = ("slug", "draft__title", "draft__description")
-    found = subjects(grant, kind).filter(
-        Q(*((f"{column}__icontains", words) for column in searched), _connector=Q.OR)
-    )
+    found = subjects(grant, kind).filter(having_words(request.GET.get("q", ""), SEARCHED))
     if state := STATES.get(request.GET.get("state", "")):
         found = found.filter(state[1])
     brief = found.select_related("draft", "live").defer("draft__text", "live__text")
