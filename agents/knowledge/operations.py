@@ -167,7 +167,9 @@ def get_knowledge_source(grant: Grant, request: SourcePart) -> SourceText:
     )
 
 
-@operation(Scope.READ, "knowledge search", surfaces=_READING)
+@operation(
+    Scope.READ, "knowledge search", surfaces=_READING, examples=["--query 'refund after 30 days'"]
+)
 def search_knowledge(grant: Grant, request: Search) -> Findings:
     """Find passages by their words, in any language. It calls no model, so it costs nothing."""
     named = [access_subject(grant, SOURCE, slug) for slug in request.source_ids]
@@ -185,6 +187,7 @@ def search_knowledge(grant: Grant, request: Search) -> Findings:
     file_field="content_base64",
     before=_stage,
     surfaces=_AUTHORING,
+    examples=["returns.pdf --source-id returns"],
 )
 def create_knowledge_source(grant: Grant, request: NewSource, staged: _Staged) -> SavedSource:
     """Save a text, a file or a web page as a draft source. Agents name it in `knowledge`."""

@@ -73,7 +73,13 @@ def get_agent(grant: Grant, request: AgentId) -> WholeAgent:
     )
 
 
-@operation(Scope.AGENTS_WRITE, "agents create", Does.ADD, surfaces=_AUTHORING)
+@operation(
+    Scope.AGENTS_WRITE,
+    "agents create",
+    Does.ADD,
+    surfaces=_AUTHORING,
+    examples=["support --instructions 'Answer questions about orders.'"],
+)
 def create_agent(grant: Grant, request: NewAgent) -> AgentSummary:
     """Save a new agent as a draft. Reuse an existing one where it will do."""
     return AgentSummary.of(agents.create_agent(grant, request.agent_id, request))

@@ -180,7 +180,12 @@ def update_skill(grant: Grant, request: SkillUpdate, files: Files) -> SavedSkill
 
 
 @operation(
-    Scope.AGENTS_WRITE, "skills import", Does.ADD, file_field="content_base64", before=_unpacked
+    Scope.AGENTS_WRITE,
+    "skills import",
+    Does.ADD,
+    file_field="content_base64",
+    before=_unpacked,
+    examples=["tone-of-voice"],
 )
 def import_skill(grant: Grant, request: SkillImport, files: Files) -> SavedSkill:
     """Save a zip of a folder with a SKILL.md as a draft, under the name that it gives."""

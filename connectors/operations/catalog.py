@@ -82,7 +82,7 @@ class _Candidate(NamedTuple):
         )
 
 
-@operation(Scope.READ, "connectors search")
+@operation(Scope.READ, "connectors search", examples=["--query 'open an issue'"])
 def search_connector_tools(grant: Grant, request: ToolSearch) -> FoundTools:
     """Search the tools of the account's connectors and of the catalog. Each has its real fields.
 

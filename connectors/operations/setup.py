@@ -56,7 +56,12 @@ class ConnectorDeleted(Result):
     deleted: bool = True
 
 
-@operation(Scope.AGENTS_WRITE, "connectors create", Does.ADD)
+@operation(
+    Scope.AGENTS_WRITE,
+    "connectors create",
+    Does.ADD,
+    examples=["wiki --kind mcp --url https://wiki.example.com/mcp"],
+)
 def create_connector(grant: Grant, request: NewConnector) -> ConnectorDetail:
     """Add a connector, contacting nobody. Never pass a secret: an owner enters those at `page_url`.
 

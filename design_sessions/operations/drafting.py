@@ -97,7 +97,9 @@ async def _check_first(grant: Grant, request: Design) -> Checked:
     return await in_thread(_check, grant, request)
 
 
-@operation(Scope.READ, "design validate", surfaces=_WORKBENCH)
+@operation(
+    Scope.READ, "design validate", surfaces=_WORKBENCH, examples=["support --input @proposal.json"]
+)
 def validate_agent_design(grant: Grant, request: Design) -> Verdict:
     """Check a proposal and its evidence, and get every problem at once. It saves nothing.
 

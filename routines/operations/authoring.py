@@ -187,7 +187,9 @@ def read_docs(grant: Grant, request: PageName) -> PageText:
     return PageText(page=page.name, title=page.title, url=page.markdown_url, markdown=text)
 
 
-@operation(Scope.READ, "docs search", surfaces=tuple(Surface))
+@operation(
+    Scope.READ, "docs search", surfaces=tuple(Surface), examples=["--query 'retry failed items'"]
+)
 def search_docs(grant: Grant, request: DocsQuery) -> DocsHits:
     """Search Sayso's manual. Read a hit in full with `read_docs`."""
     hits = manual.search(request.query)

@@ -41,7 +41,7 @@ async def _read(grant: Grant, request: ConfigurationImport) -> Contents:
     return await in_thread(read)
 
 
-@operation(Scope.READ, "configuration export")
+@operation(Scope.READ, "configuration export", examples=["--output sayso-configuration"])
 def export_configuration(grant: Grant, request: ConfigurationQuery) -> ExportedConfiguration:
     """Get the routines, agents, skills, schedules and triggers as a zip of a folder fit for git."""
     folder = exported(grant, live=request.live)
@@ -55,6 +55,7 @@ def export_configuration(grant: Grant, request: ConfigurationQuery) -> ExportedC
     Does.ADD,
     file_field="content_base64",
     before=_read,
+    examples=["sayso-configuration"],
 )
 def import_configuration(
     grant: Grant, request: ConfigurationImport, contents: Contents

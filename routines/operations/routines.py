@@ -108,7 +108,7 @@ class Readiness(Result):
     live_revision: int | None
 
 
-@operation(Scope.READ, "routines validate", file_field="yaml")
+@operation(Scope.READ, "routines validate", file_field="yaml", examples=["weekly-report.yaml"])
 def validate_routine(grant: Grant, request: RoutineText) -> Validation:
     """Check a routine: every problem with its line and fix, or its canonical YAML and bounds.
 
@@ -142,7 +142,7 @@ def list_routines(grant: Grant, request: RoutineQuery) -> Page[RoutineSummary]:
     return paginate(brief, request, RoutineSummary.of, ["slug"])
 
 
-@operation(Scope.READ, "routines get")
+@operation(Scope.READ, "routines get", examples=["weekly-report"])
 def get_routine(grant: Grant, request: RoutineId) -> WholeRoutine:
     """Read a routine's draft YAML, its live revision, and its schedules and triggers."""
     routine = access_subject(grant, ROUTINE, request.routine_id)
@@ -158,13 +158,25 @@ def get_routine(grant: Grant, request: RoutineId) -> WholeRoutine:
     )
 
 
-@operation(Scope.ROUTINES_WRITE, "routines create", Does.ADD, file_field="yaml")
+@operation(
+    Scope.ROUTINES_WRITE,
+    "routines create",
+    Does.ADD,
+    file_field="yaml",
+    examples=["weekly-report.yaml"],
+)
 def create_routine(grant: Grant, request: RoutineText) -> RoutineSummary:
     """Save a new routine as a draft. Nothing runs until an owner approves it."""
     return RoutineSummary.of(routines.create_routine(grant, request.yaml))
 
 
-@operation(Scope.ROUTINES_WRITE, "routines update", Does.ADD, file_field="yaml")
+@operation(
+    Scope.ROUTINES_WRITE,
+    "routines update",
+    Does.ADD,
+    file_field="yaml",
+    examples=["weekly-report.yaml --routine-id weekly-report --base-revision 1"],
+)
 def update_routine(grant: Grant, request: RoutineUpdate) -> RoutineSummary:
     """Replace a routine's whole draft. Live runs use the approved revision until a review."""
     routine = routines.update_routine(

@@ -120,7 +120,15 @@ class History(Page[StepRecord]):
     output: Any
 
 
-@operation(Scope.PREVIEW, "routines preview", Does.ADD)
+@operation(
+    Scope.PREVIEW,
+    "routines preview",
+    Does.ADD,
+    examples=[
+        "weekly-report --follow",
+        'sort-feedback --max-items 3 --run-input \'{"messages": ["It came late"]}\'',
+    ],
+)
 def start_routine_dry_run(grant: Grant, request: PreviewStart) -> Started:
     """Preview a routine's draft with real models, which costs money. Ask the owner first.
 
@@ -149,7 +157,12 @@ def retry_failed_items(grant: Grant, request: Retry) -> Started:
     return Started.of(starting.retry(grant, failed, request.repeat))
 
 
-@operation(Scope.READ, "runs list", surfaces=(Surface.AGENTS, Surface.WORKBENCH))
+@operation(
+    Scope.READ,
+    "runs list",
+    surfaces=(Surface.AGENTS, Surface.WORKBENCH),
+    examples=["--routine-id weekly-report --status failed"],
+)
 def list_routine_runs(grant: Grant, request: RunQuery) -> Page[RunSummary]:
     """List recent runs, newest first, each with why it failed. It shows no customer data."""
     found = services.runs(grant).filter(program=ROUTINE).defer("options", "pins", "warnings")

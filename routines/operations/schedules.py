@@ -82,7 +82,7 @@ class FiringLine(Result):
     run_status: str | None
 
 
-@operation(Scope.READ, "schedules preview")
+@operation(Scope.READ, "schedules preview", examples=["--cron '0 9 * * 1-5' --count 3"])
 def preview_schedule(grant: Grant, request: TimingQuery) -> Instants:
     """See a timing in words, and the instants at which it would fire. It saves nothing."""
     timed = checked_timing(grant, request)
@@ -95,7 +95,12 @@ def preview_schedule(grant: Grant, request: TimingQuery) -> Instants:
     )
 
 
-@operation(Scope.ROUTINES_WRITE, "schedules create", Does.ADD)
+@operation(
+    Scope.ROUTINES_WRITE,
+    "schedules create",
+    Does.ADD,
+    examples=["weekly-report --cron '0 9 * * 1' --timezone Europe/Lisbon"],
+)
 def create_routine_schedule(grant: Grant, request: NewSchedule) -> ScheduleState:
     """Stage a schedule for a routine. It is disabled, and fires only once an owner approves it.
 

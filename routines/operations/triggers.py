@@ -87,7 +87,12 @@ class Discarded(Result):
     discarded: int
 
 
-@operation(Scope.ROUTINES_WRITE, "triggers create", Does.ADD)
+@operation(
+    Scope.ROUTINES_WRITE,
+    "triggers create",
+    Does.ADD,
+    examples=["lead-triage --source webhook --filter 'event.plan == \"pro\"'"],
+)
 def create_trigger(grant: Grant, request: NewTrigger) -> TriggerState:
     """Stage a trigger for a routine. It is disabled, and fires only once an owner approves it.
 

@@ -97,7 +97,13 @@ class TimelineQuery(PageRequest, ClientId):
 
 
 @as_tool(for_customers=True)
-@operation(Scope.SALES_READ, "clients list", Does.READ_CUSTOMER_DATA, surfaces=_CLIENTS)
+@operation(
+    Scope.SALES_READ,
+    "clients list",
+    Does.READ_CUSTOMER_DATA,
+    surfaces=_CLIENTS,
+    examples=["--inactive-days 90", "--query bakery"],
+)
 def list_clients(grant: Grant, request: ClientQuery) -> Page[ClientView]:
     """List clients, newest first. By `stage` or `inactive_days`, the latest active come first."""
     rows, order = Client.of(grant), ("-created_at", "-id")
@@ -126,7 +132,13 @@ def get_client(grant: Grant, request: ClientId) -> ClientView:
 
 
 @as_tool(for_customers=True)
-@operation(Scope.SALES_WRITE, "clients upsert", Does.REMOVE, surfaces=_CLIENTS)
+@operation(
+    Scope.SALES_WRITE,
+    "clients upsert",
+    Does.REMOVE,
+    surfaces=_CLIENTS,
+    examples=["--email orders@example.com --name 'Corner Bakery'"],
+)
 def upsert_client(grant: Grant, request: ClientDetails) -> Saved:
     """Add a client, or change one. Only the keys given change, also within `fields`."""
     client, is_new = upserting.upsert(grant, request)

@@ -150,6 +150,7 @@ def _import(grant: Grant, request: ClientImport) -> Imported:
     surfaces=_CLIENTS,
     file_field="content_base64",
     before=_import_in_chunks,
+    examples=["clients.xlsx"],
 )
 def import_clients(grant: Grant, request: ClientImport, imported: Imported) -> Imported:
     """Add or update clients from a CSV or XLSX file, by external id, email or phone.

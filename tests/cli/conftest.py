@@ -23,7 +23,7 @@ def run_sayso(url, *words, key="", stdin="", python_options=()):
 
 
 @pytest.fixture
-def sayso(live_server):
+def command(live_server):
     """Runs the command against the real API, with a key that has the default scopes."""
     member = add_account("Corner Bakery", "owner@example.com", "a long enough phrase")
     _, key = create_key(member_grant(member), "Terminal", DEFAULT_SCOPES)

@@ -104,7 +104,7 @@ def test_a_redirect_or_a_foreign_answer_exits_3_and_the_key_goes_no_further(reco
 
     assert recorder.add(key="sayso_secret").returncode == 3
     assert len(recorder.calls) == 1
-    assert recorder.reads == [("/api/v1/", None)]
+    assert recorder.reads == [("/api/v1/?group=things", None)]
 
 
 def test_with_no_server_a_call_exits_3_and_help_still_works():

@@ -94,7 +94,7 @@ class Inspection(Result):
     )
 
 
-@operation(Scope.READ, "agents inspect", surfaces=(Surface.WORKBENCH,))
+@operation(Scope.READ, "agents inspect", surfaces=(Surface.WORKBENCH,), examples=["support"])
 def inspect_agent(grant: Grant, request: InspectionQuery) -> Inspection:
     """See what an agent has live, and what is wrong with it. Do this before you propose anything.
 

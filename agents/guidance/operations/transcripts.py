@@ -141,7 +141,11 @@ def set_transcript_access(grant: Grant, request: Access) -> AccessState:
 
 
 @operation(
-    Scope.CONVERSATIONS_READ, "conversations list", Does.READ_CUSTOMER_DATA, surfaces=_TRANSCRIPTS
+    Scope.CONVERSATIONS_READ,
+    "conversations list",
+    Does.READ_CUSTOMER_DATA,
+    surfaces=_TRANSCRIPTS,
+    examples=["--agent-id support --limit 10"],
 )
 def list_conversations(grant: Grant, request: ConversationQuery) -> Conversations:
     """List customers' conversations, latest first. Start with those that went badly, and read few.

@@ -4,9 +4,9 @@ import json
 import os
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
-from sayso.cli.errors import Unreachable, UsageError
+from sayso.cli.errors import Refused, Unreachable, UsageError
 
 Json = dict[str, Any]
 
@@ -20,8 +20,9 @@ def server_url() -> str:
     return (os.environ.get("SAYSO_URL") or DEFAULT_URL).rstrip("/")
 
 
-def read_contract() -> Json:
-    contract = _exchange("GET", "", None, {}, CONTRACT_SECONDS)
+def read_contract(group: str | None = None) -> Json:
+    query = f"?{urlencode({'group': group}, errors='replace')}" if group else ""
+    contract = _exchange("GET", query, None, {}, CONTRACT_SECONDS)
     if contract.get("version") != CONTRACT_VERSION or "operations" not in contract:
         raise Unreachable(
             f"{server_url()} does not serve version {CONTRACT_VERSION} of Sayso's API. "
@@ -30,17 +31,19 @@ def read_contract() -> Json:
     return contract
 
 
-def call(operation: str, request: Json) -> Json:
-    """The operation's result, or the server's refusal as {"error": ...}."""
+def result_of(operation: str, request: Json) -> Json:
     headers = {"Content-Type": "application/json"}
     if key := os.environ.get("SAYSO_API_KEY", "").strip():
         if not (key.isascii() and key.isprintable()):
             raise UsageError("SAYSO_API_KEY holds characters that no key has. Copy the key again.")
         headers["Authorization"] = f"Bearer {key}"
-    return _exchange("POST", operation, json.dumps(request).encode(), headers, CALL_SECONDS)
+    answer = _exchange("POST", operation, json.dumps(request).encode(), headers, CALL_SECONDS)
+    if _is_refusal(answer):
+        raise Refused(answer["error"])
+    return answer
 
 
-def is_refusal(answer: Json) -> bool:
+def _is_refusal(answer: Json) -> bool:
     # A result may have a field named error, as a failed run does, but never that alone.
     return answer.keys() == {"error"}
 
@@ -70,7 +73,7 @@ def _exchange(
         answer = json.loads(content)
     except ValueError:
         answer = None
-    if isinstance(answer, dict) and (response.status == 200 or is_refusal(answer)):
+    if isinstance(answer, dict) and (response.status == 200 or _is_refusal(answer)):
         return answer
     raise Unreachable(
         f"{url} answered {response.status} {response.reason}, not as Sayso's API does. "

@@ -4,6 +4,7 @@ import argparse
 import base64
 import json
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,29 +16,51 @@ LARGEST_FILE = 32 * 2**20
 OWN_FLAGS = {"input", "json", "help", "idempotency_key"}
 
 
+@dataclass
+class CommandLine:
+    request: Json
+    file: str | None
+    output: str | None
+    follow: bool
+
+
 class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, **options: Any) -> None:
+        super().__init__(prog, formatter_class=argparse.RawDescriptionHelpFormatter, **options)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
-def parse(operation: Json, argv: list[str]) -> tuple[Json, str | None, str | None]:
-    """The request, the name of the file in it, and --output. FILE and flags override --input."""
+def parse(operation: Json, argv: list[str]) -> CommandLine:
+    """FILE, ID and flags override --input."""
     parser = _parser(operation)
     options, unknown = parser.parse_known_intermixed_args(argv)
     if unknown:
-        flags = [*map(_flag, _fields(operation)), "--input", "--json", "--idempotency-key"]
-        word = unknown[0].partition("=")[0]
+        word, flags = unknown[0].partition("=")[0], flags_of(operation)
         raise UsageError(f'"{word}" is not an option of `{parser.prog}`. {hint(word, flags)}')
     request = _input(options.input) if options.input else {}
     file = getattr(options, "file", None)
     if file:
         request |= _file_fields(operation["file_field"], file)
+    if (field := id_field(operation)) and options.id:
+        request[field] = options.id
     for name, value in vars(options).items():
         if name.startswith("field:") and value is not None:
             request[name.removeprefix("field:")] = value
     if options.idempotency_key:
         request["idempotency_key"] = options.idempotency_key
-    return request, file, getattr(options, "output", None)
+    return CommandLine(request, file, getattr(options, "output", None), "follow" in options)
+
+
+def flags_of(operation: Json) -> list[str]:
+    return [name for name in _parser(operation)._option_string_actions if name.startswith("--")]
+
+
+def id_field(operation: Json) -> str | None:
+    """The field that a bare word fills, in a command that takes no FILE."""
+    first: str = next(iter(operation["input_schema"].get("required", [])), "")
+    return first if first.endswith("_id") and not operation["file_field"] else None
 
 
 def hint(word: str, known: list[str]) -> str:
@@ -48,23 +71,31 @@ def hint(word: str, known: list[str]) -> str:
 
 def _parser(operation: Json) -> Parser:
     access = ", ".join(operation["scopes"]) or operation["access"]
+    word = "FILE" if operation["file_field"] else (id_field(operation) or "").upper()
+    examples = "\n  ".join(operation.get("examples") or [_shortest_example(operation, word)])
     parser = Parser(
-        prog=f"sayso {operation['command']}",
-        usage=f"%(prog)s {'[FILE] ' if operation['file_field'] else ''}[options]",
+        f"sayso {operation['command']}",
+        usage=f"%(prog)s {word and f'[{word}] '}[options]",
         description=operation["description"],
-        epilog=f"Operation: {operation['name']}. Needs: {access}.",
+        epilog=f"examples:\n  {examples}\n\nOperation: {operation['name']}. Needs: {access}.",
         allow_abbrev=False,
     )
     if field := operation["file_field"]:
         parser.add_argument("file", nargs="?", metavar="FILE", help=f"fills {field}; - for stdin")
-    if "content_base64" in operation.get("output_schema", {}).get("properties", {}):
+    elif field := id_field(operation):
+        parser.add_argument("id", nargs="?", metavar=word, help=f"the same as {flag(field)}")
+    results = operation.get("output_schema", {}).get("properties", {})
+    if {"run_id", "url"} <= results.keys():
+        text = "show its steps until the run ends, and exit with how it ended"
+        parser.add_argument("--follow", action="store_true", default=argparse.SUPPRESS, help=text)
+    if "content_base64" in results:
         parser.add_argument("--output", metavar="PATH", help="the file, or a new folder for a zip")
     parser.add_argument("--input", metavar="JSON", help="the whole request: JSON, @FILE or -")
     parser.add_argument("--json", action="store_true", help="print the server's JSON")
     parser.add_argument("--idempotency-key", metavar="KEY", help="makes a write safe to repeat")
     group = parser.add_argument_group("fields")
     required = operation["input_schema"].get("required", [])
-    for name, schema in _fields(operation).items():
+    for name, schema in fields_of(operation).items():
         kind = _kind(schema)
         notes = [schema.get("description", "")]
         if "enum" in schema:
@@ -74,7 +105,7 @@ def _parser(operation: Json) -> Parser:
         elif schema.get("default") is not None:
             notes.append(f"(default: {json.dumps(schema['default'])})")
         group.add_argument(
-            _flag(name),
+            flag(name),
             dest=f"field:{name}",
             metavar=METAVARS.get(kind, "JSON"),
             type=str if kind == "string" else _list if kind == "array" else _json_or_text,
@@ -83,6 +114,16 @@ def _parser(operation: Json) -> Parser:
             help=" ".join(notes).strip().replace("%", "%%"),
         )
     return parser
+
+
+def _shortest_example(operation: Json, word: str) -> str:
+    filled = {id_field(operation), operation["file_field"], operation["file_field"] and "filename"}
+    flags = [
+        f"{flag(name)} {METAVARS.get(_kind(schema), 'JSON')}"
+        for name, schema in fields_of(operation).items()
+        if name in operation["input_schema"].get("required", []) and name not in filled
+    ]
+    return " ".join(filter(None, ["sayso", operation["command"], word, *flags]))
 
 
 METAVARS = {
@@ -94,13 +135,13 @@ METAVARS = {
 }
 
 
-def _fields(operation: Json) -> dict[str, Json]:
+def fields_of(operation: Json) -> dict[str, Json]:
     fields: dict[str, Json] = operation["input_schema"].get("properties", {})
     # --input is the whole request, so an operation's own `input` field goes by another name.
     return {name: fields[name] for name in fields if name == "input" or name not in OWN_FLAGS}
 
 
-def _flag(name: str) -> str:
+def flag(name: str) -> str:
     return "--run-input" if name == "input" else f"--{name.replace('_', '-')}"
 
 

@@ -15,13 +15,11 @@ _POLL_SECONDS = 25
 _LONGEST_LINE = 200
 
 
-class _Refused(Exception):
-    """Its argument is the server's error."""
-
-
 def main(argv: list[str], as_json: bool) -> int:
     parser = arguments.Parser(
-        "sayso chat", description="Talk to an agent. Piped input is sent as one message."
+        "sayso chat",
+        description="Talk to an agent. Piped input is sent as one message.",
+        epilog='Examples:\n  sayso chat assistant\n  sayso chat support "Do you ship abroad?"',
     )
     parser.add_argument("agent", metavar="AGENT")
     parser.add_argument("message", metavar="MESSAGE", nargs="?", help="send only this")
@@ -34,12 +32,6 @@ def main(argv: list[str], as_json: bool) -> int:
             return chat.say(_piped() if options.message is None else options.message)
         _converse(chat)
         return OK
-    except _Refused as refused:
-        if as_json:
-            print(json.dumps({"error": refused.args[0]}))
-        else:
-            _note(output.refusal_text(refused.args[0], None))
-        return REFUSED
     finally:
         if chat.id and not options.conversation and not as_json:
             _note(f"To go on: sayso chat {options.agent} --conversation {chat.id}")
@@ -114,10 +106,7 @@ class _Chat:
                 _note("It waits, for a time or for a person's answer in the dashboard.")
 
     def _call(self, operation: str, **fields: object) -> Json:
-        answer = api.call(operation, {"conversation_id": self.id, **fields})
-        if api.is_refusal(answer):
-            raise _Refused(answer["error"])
-        return answer
+        return api.result_of(operation, {"conversation_id": self.id, **fields})
 
     def _write(self, text: str) -> None:
         """Only a terminal can take text back, so a pipe gets nothing but finished replies."""

@@ -1,83 +1,81 @@
 """`sayso GROUP VERB`: any operation of a running server, found in the contract that it serves."""
 
 import json
-import sys
 
 from sayso.cli import SERVER_COMMANDS, api, arguments, output
 from sayso.cli.api import Json
-from sayso.cli.errors import OK, REFUSED, CommandError, Unreachable, UsageError
-from sayso.cli.help import Groups, group_help, operation_list, overview
+from sayso.cli.errors import OK, REFUSED, CommandError, Refused, Unreachable, UsageError
+from sayso.cli.help import (
+    LIST_OPERATIONS,
+    OWN_COMMANDS,
+    group_help,
+    groups_of,
+    operation_list,
+    overview,
+)
+from sayso.cli.progress import note, working
 
 HELP = {"-h", "--help", "help"}
-LIST_OPERATIONS = {"description": "List every operation; with --json, print the whole contract."}
 
 
 def main(argv: list[str]) -> int:
     as_json = "--json" in argv
     try:
+        if argv[:1] == ["completion"]:
+            from sayso.cli import completion
+
+            return completion.main(argv[1:])
         return _run([word for word in argv if word != "--json"], as_json)
     except CommandError as error:
-        _show(error.as_json(), as_json)
+        if as_json:
+            print(_json(error.as_json()))
+        else:
+            note(output.refusal_text(error.as_json()["error"], error.file))
+            if error.code == "unauthenticated":
+                note(f"Set SAYSO_API_KEY to a key from {api.server_url()}/keys/")
         return error.exit_status
 
 
 def _run(words: list[str], as_json: bool) -> int:
-    if words == ["--version"]:
-        from importlib.metadata import version
+    match words:
+        case ["--version"]:
+            from importlib.metadata import version
 
-        print(f"sayso {version('sayso')}")
-        return OK
-    if not words or words[0] in HELP:
-        try:
-            print(overview(_groups(api.read_contract())))
-        except Unreachable as error:
-            print(overview({}, str(error)))
-        return OK
+            print(f"sayso {version('sayso')}")
+        case ["help", *command] if command:
+            from sayso.cli import main as sayso
 
-    group, *rest = words
-    if group == "chat":
-        from sayso.cli import chat
+            return sayso([*command, "--help"])
+        case ["chat", *rest]:
+            from sayso.cli import chat
 
-        return chat.main(rest, as_json)
-    contract = _contract_for(group)
-    groups = _groups(contract)
-    if group not in groups:
-        known = ["chat", *groups, *SERVER_COMMANDS]
-        raise UsageError(f'There is no command "{group}". {arguments.hint(group, known)}')
-    verbs = groups[group]
-    if not rest or rest[0] in HELP:
-        print(group_help(group, verbs))
-        return OK
-    verb, *options = rest
-    if verb not in verbs:
-        hint = arguments.hint(verb, list(verbs))
-        raise UsageError(f'There is no command "{group} {verb}". {hint}')
-
-    if verbs[verb] is LIST_OPERATIONS:
-        parser = arguments.Parser("sayso operations list", description=verbs[verb]["description"])
-        parser.parse_args(options)
-        print(_json(contract) if as_json else operation_list(contract["operations"]))
-        return OK
-    request, file, destination = arguments.parse(verbs[verb], options)
-    if (name := verbs[verb]["name"]) == "export_clients" and not as_json:
-        from sayso.cli.transfers import export_as_csv
-
-        return _show(refusal, as_json) if (refusal := export_as_csv(request)) else OK
-    if name == "import_clients":
-        from sayso.cli.transfers import import_with_progress
-
-        return _show(import_with_progress(request), as_json, file)
-    answer = api.call(name, request)
-    if "content_base64" in answer and (destination or not as_json):
-        from sayso.cli.folders import save_download
-
-        answer = save_download(answer, destination)
-    return _show(answer, as_json, file)
+            return chat.main(rest, as_json)
+        case ["operations", "list", *rest]:
+            text = LIST_OPERATIONS["description"]
+            arguments.Parser("sayso operations list", description=text).parse_args(rest)
+            contract = api.read_contract()
+            print(_json(contract) if as_json else operation_list(contract["operations"]))
+        case [group, *rest] if group not in HELP:
+            verbs = _verbs_of(group)
+            if not rest or rest[0] in HELP:
+                print(group_help(group, verbs))
+            elif rest[0] in verbs:
+                return _call(verbs[rest[0]], rest[1:], as_json)
+            else:
+                hint = arguments.hint(rest[0], list(verbs))
+                raise UsageError(f'There is no command "{group} {rest[0]}". {hint}')
+        case _:
+            try:
+                print(overview(groups_of(api.read_contract())))
+            except Unreachable as error:
+                print(overview({}, str(error)))
+    return OK
 
 
-def _contract_for(group: str) -> Json:
+def _verbs_of(group: str) -> dict[str, Json]:
     try:
-        return api.read_contract()
+        if verbs := groups_of(api.read_contract(group)).get(group):
+            return verbs
     except Unreachable as error:
         from sayso.errors import did_you_mean
 
@@ -85,27 +83,44 @@ def _contract_for(group: str) -> Json:
         if hint := did_you_mean(group, SERVER_COMMANDS):
             raise Unreachable(f"{error} {hint}") from error
         raise
+    known = [*OWN_COMMANDS, *groups_of(api.read_contract()), *SERVER_COMMANDS]
+    raise UsageError(f'There is no command "{group}". {arguments.hint(group, known)}')
 
 
-def _groups(contract: Json) -> Groups:
-    groups: Groups = {"operations": {"list": LIST_OPERATIONS}}
-    for operation in contract["operations"]:
-        group, verb = operation["command"].split()
-        groups.setdefault(group, {})[verb] = operation
-    return groups
+def _call(operation: Json, argv: list[str], as_json: bool) -> int:
+    line, name = arguments.parse(operation, argv), operation["name"]
+    if name == "export_clients" and not as_json:
+        from sayso.cli.transfers import export_as_csv
+
+        export_as_csv(line.request)
+        return OK
+    try:
+        answer, status = _answer(name, line)
+    except Refused as refused:
+        refused.file = line.file
+        raise
+    if "content_base64" in answer and (line.output or not as_json):
+        from sayso.cli.folders import save_download
+
+        answer = save_download(answer, line.output)
+    print(_json(answer) if as_json else output.result_text(answer, line.file))
+    return status
 
 
-def _show(answer: Json, as_json: bool, file: str | None = None) -> int:
-    refused = api.is_refusal(answer)
-    if as_json:
-        print(_json(answer))
-    elif refused:
-        print(output.refusal_text(answer["error"], file), file=sys.stderr)
-        if answer["error"]["code"] == "unauthenticated":
-            print(f"Set SAYSO_API_KEY to a key from {api.server_url()}/keys/", file=sys.stderr)
-    else:
-        print(output.result_text(answer, file))
-    return REFUSED if refused or answer.get("valid") is False else OK
+def _answer(name: str, line: arguments.CommandLine) -> tuple[Json, int]:
+    """The result, and the exit status that it calls for."""
+    if name == "import_clients":
+        from sayso.cli.transfers import import_with_progress
+
+        return import_with_progress(line.request), OK
+    with working("Waiting for Sayso"):
+        answer = api.result_of(name, line.request)
+    if line.follow or name == "follow_run":
+        from sayso.cli.following import EXIT_STATUS, follow
+
+        run = follow(answer["run_id"], line.request.get("after", 0))
+        return run, EXIT_STATUS[run["status"]]
+    return answer, REFUSED if answer.get("valid") is False else OK
 
 
 def _json(answer: Json) -> str:

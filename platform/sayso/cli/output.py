@@ -2,26 +2,31 @@
 
 import json
 import re
+import shutil
+import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from sayso.cli.api import Json
 
 WIDEST_CELL = 60
+INSTANT = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 # A terminal would obey these, and results hold other people's text.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def result_text(result: Json, file: str | None) -> str:
-    return _harmless("\n".join(_result_lines(result, file))) or "Done."
+    return harmless("\n".join(_result_lines(result, file))) or "Done."
 
 
 def refusal_text(error: Json, file: str | None) -> str:
     problems = [_problem(problem, file) for problem in error["problems"]]
     # The message of a lone problem is often the whole error, and is not worth saying twice.
     if len(problems) == 1 and problems[0].endswith(error["message"]):
-        return _harmless(f"sayso: {problems[0]}")
-    return _harmless("\n".join([f"sayso: {error['message']}", *problems]))
+        return harmless(f"sayso: {problems[0]}")
+    return harmless("\n".join([f"sayso: {error['message']}", *problems]))
 
 
 def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
@@ -73,11 +78,31 @@ def _table(rows: list[Any]) -> str:
     if not all(isinstance(row, dict) for row in rows):
         return "\n".join(map(_inline, rows))
     names = list(dict.fromkeys(name for row in rows for name in row))
+    if not sys.stdout.isatty():
+        return _grid(rows, names)
+    names = [name for name in names if any(row.get(name) not in (None, "", [], {}) for row in rows)]
+    shown, room = [], shutil.get_terminal_size().columns
+    # A link is as wide as several columns, and says no more than the id beside it.
+    for name in sorted(names, key=lambda name: name == "url"):
+        width = max(len(name), *(len(_cell(row.get(name))) for row in rows))
+        if width <= room or not shown:
+            shown.append(name)
+            room -= width + 2
+    hidden = ", ".join(name for name in names if name not in shown)
+    return _grid(rows, shown) + (hidden and f"\nNo room for: {hidden}. --json shows everything.")
+
+
+def _grid(rows: list[Json], names: list[str]) -> str:
     cells = [[_cell(row.get(name)) for name in names] for row in rows]
     return columns([[name.upper() for name in names], *cells])
 
 
 def _cell(value: Any) -> str:
+    if isinstance(value, dict) and "message" in value:
+        value = value["message"]
+    elif isinstance(value, str) and INSTANT.fullmatch(value):
+        with suppress(ValueError):
+            value = f"{datetime.fromisoformat(value).astimezone():%Y-%m-%d %H:%M %Z}"
     text = " ".join(_inline(value).split())
     return text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL - 3]}..."
 
@@ -92,5 +117,5 @@ def _inline(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _harmless(text: str) -> str:
+def harmless(text: str) -> str:
     return CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)

@@ -38,6 +38,7 @@ def input_schema(operation: Operation[Any]) -> Json:
     return schema
 
 
+@cache
 def output_schema(shape: type[Result]) -> Json:
     whole = shape.model_json_schema(mode="serialization")
     return _flat(whole, whole.get("$defs", {}), drop_null=False)
@@ -64,8 +65,8 @@ def _flat(schema: Json, definitions: Json, *, drop_null: bool) -> Json:
     return result
 
 
-@cache
-def contract() -> Json:
+def contract(group: str | None = None) -> Json:
+    """With `group`, only the operations of that group of commands."""
     operations = [
         {
             "name": operation.name,
@@ -76,10 +77,12 @@ def contract() -> Json:
             "surfaces": operation.surfaces,
             "read_only": operation.read_only,
             "file_field": operation.file_field,
+            "examples": operation.examples,
             "input_schema": input_schema(operation),
             "output_schema": output_schema(operation.output),
         }
         for operation in all_operations().values()
+        if group in (None, operation.command.split()[0])
     ]
     return {"version": CONTRACT_VERSION, "operations": operations}
 

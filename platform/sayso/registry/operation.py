@@ -2,7 +2,7 @@
 
 import inspect
 import pkgutil
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from functools import cache
@@ -64,6 +64,7 @@ class Operation(Generic[R]):
     does: Does
     surfaces: tuple[str, ...]
     file_field: str | None
+    examples: tuple[str, ...]
     before: Before | None
     after: After | None
     for_runs: bool
@@ -125,15 +126,17 @@ def operation(
     *,
     surfaces: tuple[str, ...] = (Surface.AGENTS,),
     file_field: str | None = None,
+    examples: Sequence[str] = (),
     before: Before | None = None,
     after: After | None = None,
     for_runs: bool = False,
 ) -> Callable[[Callable[..., R]], Operation[R]]:
     """Declare `handler(grant, request) -> Result`, named and described by the function.
 
-    `command` is its `GROUP VERB` in the CLI, where a FILE argument fills `file_field`. A handler
-    that writes runs in one transaction, so it must not wait or use the network. `before(grant,
-    request)` does that first, on the event loop, and its result is the handler's third argument.
+    `command` is its `GROUP VERB` in the CLI, where a FILE argument fills `file_field`, and each of
+    `examples` is what may follow it there. A handler that writes runs in one transaction, so it
+    must not wait or use the network. `before(grant, request)` does that first, on the event loop,
+    and its result is the handler's third argument.
     `after(grant, request, result)` waits for what the handler began, and gives the final result.
     `for_runs` opens one that takes a sign-in to runs as well, whose tools an owner has approved.
     """
@@ -148,6 +151,7 @@ def operation(
             does=does,
             surfaces=() if isinstance(access, SignedIn) else surfaces,
             file_field=file_field,
+            examples=tuple(f"sayso {command} {example}" for example in examples),
             before=before,
             after=after,
             for_runs=for_runs,

@@ -101,7 +101,7 @@ def _json(value: object) -> HttpResponse:
 
 @require_GET
 def contract_view(request: HttpRequest) -> HttpResponse:
-    return _json(contract())
+    return _json(contract(request.GET.get("group")))
 
 
 @require_GET

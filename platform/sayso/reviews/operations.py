@@ -123,7 +123,12 @@ class SavedRevision(Result):
     revision: int
 
 
-@operation(_WRITERS, "reviews request", Does.SET)
+@operation(
+    _WRITERS,
+    "reviews request",
+    Does.SET,
+    examples=["--routine-id weekly-report --note 'Adds the top clients'"],
+)
 def request_review(grant: Grant, request: ReviewRequest) -> ReviewSummary:
     """Ask the owner to approve a draft, and get the link to hand over. Nothing goes live yet.
 

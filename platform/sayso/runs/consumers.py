@@ -7,23 +7,18 @@ With `&brief=1` the rows are left out, and a busy run sends only a few messages 
 """
 
 import asyncio
-from typing import Any
 from urllib.parse import parse_qs
 
 from channels.generic.websocket import AsyncWebsocketConsumer
-from pydantic_core import to_json
 
 from sayso.accounts.grants import Grant, socket_grant
 from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
 from sayso.errors import SaysoError
-from sayso.runs.history import StepEvent
-from sayso.runs.models import Entry, Run
-from sayso.runs.services import access_run
+from sayso.runs.models import Run
+from sayso.runs.updates import RunUpdate, update_of
 from sayso.runs.watch import Mark, until
-from sayso.spend.money import dollars
 
-_ROWS_PER_MESSAGE = 500
 _RECHECK_ACCESS_S = 30
 _BRIEF_PAUSE_S = 0.1
 _REFUSED = 4403
@@ -47,36 +42,22 @@ class RunProgress(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self._streaming:
             self._streaming.cancel()
 
-    async def _stream(self, update: dict[str, Any]) -> None:
-        run_id = self.scope["url_route"]["kwargs"]["run_id"]
+    async def _stream(self, update: RunUpdate) -> None:
         try:
             while True:
-                await self.send(to_json(update).decode())
-                if not update["more"]:
-                    if update["status"] not in Run.UNFINISHED:
+                await self.send(update.model_dump_json())
+                if not update.more:
+                    if update.status not in Run.UNFINISHED:
                         return await self.close()  # type: ignore[no-any-return]
                     if self._brief:
                         await asyncio.sleep(_BRIEF_PAUSE_S)
-                    seen = Mark(update["status"], update["last"])
-                    await until(run_id, seen.__ne__, _RECHECK_ACCESS_S)
-                update = await in_thread(self._read, update["last"])
+                    seen = Mark(update.status, update.last)
+                    await until(update.run_id, seen.__ne__, _RECHECK_ACCESS_S)
+                update = await in_thread(self._read, update.last)
         except SaysoError:
             await self.close(_REFUSED)
 
-    def _read(self, after: int) -> dict[str, Any]:
+    def _read(self, after: int) -> RunUpdate:
         grant: Grant = socket_grant(self.scope)
         grant.require(Scope.READ, "Following a run")
-        # The run is read first, so that an ended status never comes ahead of its last rows.
-        run = access_run(grant, self.scope["url_route"]["kwargs"]["run_id"])
-        newer = run.entries.filter(number__gt=after).defer("value").order_by("number")
-        rows = list(newer.reverse()[:1] if self._brief else newer[:_ROWS_PER_MESSAGE])
-        events = [] if self._brief else [row for row in rows if row.key != Entry.OUTPUT]
-        return {
-            "status": run.status,
-            "agent_calls": run.agent_calls,
-            "failed_items": run.failed_items,
-            "cost": dollars(run.cost),
-            "events": [StepEvent.of(row) for row in events],
-            "last": rows[-1].number if rows else after,
-            "more": len(rows) == _ROWS_PER_MESSAGE,
-        }
+        return update_of(grant, self.scope["url_route"]["kwargs"]["run_id"], after, self._brief)

@@ -4,14 +4,24 @@ from uuid import UUID
 from pydantic import Field
 
 from sayso.accounts.grants import Grant
+from sayso.accounts.scopes import Scope
+from sayso.database import in_thread
 from sayso.registry.operation import Does, SignedIn, operation
 from sayso.registry.shapes import Request, Result, Verbatim
 from sayso.runs import services
 from sayso.runs.models import Run
+from sayso.runs.updates import RunUpdate, update_of
+from sayso.runs.watch import Mark, until
 
 
 class RunId(Request):
     run_id: UUID
+
+
+class Following(RunId):
+    after: int = Field(0, ge=0, lt=2**31, description="The `last` of the update before.")
+    status: Run.Status | None = Field(None, description="Wait only while it is in this state.")
+    wait_seconds: float = Field(0, ge=0, le=300, description="How long to wait for news.")
 
 
 class Answer(RunId):
@@ -26,6 +36,25 @@ class Answered(Result):
 class Stopped(Result):
     stopped: bool
     cancelled_runs: int
+
+
+async def _wait_for_news(grant: Grant, request: Following) -> None:
+    if request.wait_seconds and request.status in Run.UNFINISHED:
+        await in_thread(services.access_run, grant, request.run_id)
+
+        def is_news(mark: Mark) -> bool:
+            return mark.status != request.status or mark.number > request.after
+
+        await until(request.run_id, is_news, request.wait_seconds)
+
+
+@operation(Scope.READ, "runs follow", surfaces=(), before=_wait_for_news)
+def follow_run(grant: Grant, request: Following, _waited: None) -> RunUpdate:
+    """Follow a run's steps as they end. It shows no customer data.
+
+    A call gives the events after `after`; the command line repeats it until the run has ended.
+    """
+    return update_of(grant, request.run_id, request.after)
 
 
 @operation(SignedIn.OPERATOR, "runs answer", Does.SET)

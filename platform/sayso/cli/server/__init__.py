@@ -9,6 +9,17 @@ from pathlib import Path
 
 from sayso.errors import SaysoError
 
+_EXAMPLES = {
+    "serve": "--host 0.0.0.0 --port 8080 --workers 2",
+    "web": "--host 0.0.0.0",
+    "worker": "--workers 4",
+    "add-account": '"Corner Bakery" --owner owner@example.com --timezone Europe/Lisbon',
+    "reset-password": "owner@example.com",
+    "set-staff": "owner@example.com",
+    "backup": "monday.sayso",
+    "restore": "monday.sayso",
+}
+
 
 def main(argv: list[str]) -> int:
     arguments = vars(_parser().parse_args(argv))
@@ -24,6 +35,19 @@ def main(argv: list[str]) -> int:
         return 130
 
 
+def words_after(words: list[str]) -> list[str]:
+    """The commands and options that may follow these words, for tab completion."""
+    parser = _parser()
+    for word in words:
+        parser = _commands_of(parser).get(word, parser)
+    flags = [name for name in parser._option_string_actions if name not in ("-h", "--parent")]
+    return list(_commands_of(parser)) or flags
+
+
+def _commands_of(parser: argparse.ArgumentParser) -> dict[str, argparse.ArgumentParser]:
+    return next((a.choices for a in parser._actions if isinstance(a.choices, dict)), {})
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="sayso")
     commands = parser.add_subparsers(required=True)
@@ -35,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         text: str,
     ) -> argparse.ArgumentParser:
         added = under.add_parser(name, help=text, description=text)
+        added.epilog = f"Example: {added.prog} {_EXAMPLES[name]}" if name in _EXAMPLES else None
         added.set_defaults(command=command)
         return added
 

@@ -7,6 +7,7 @@ from django.db import DatabaseError
 from django.utils import timezone
 
 from sayso import home
+from sayso.cli.progress import working
 from sayso.cli.server import installation
 from sayso.errors import Conflict, Invalid
 
@@ -33,7 +34,8 @@ def backup(file: Path) -> None:
 
     if not tables.applied_migrations():
         raise Invalid("There is no installation here. Check SAYSO_HOME and SAYSO_DATABASE_URL.")
-    backups.write_backup(file)
+    with working("Backing up"):
+        backups.write_backup(file)
     print(f"Backed up to {file} ({file.stat().st_size / 1e6:,.1f} MB). It holds customer data.")
     print(
         f"It does not hold the secret key, which is in {keys.where()}. Keep a copy of that "
@@ -47,7 +49,8 @@ def restore(file: Path, replace: bool) -> None:
 
     with backups.open_backup(file) as opened, installation.alone():
         was_running = _make_way(replace)
-        restoring.restore(opened)
+        with working("Restoring"):
+            restoring.restore(opened)
     print(f"Restored the backup of {opened.manifest.taken_at:%Y-%m-%d %H:%M} UTC.")
     print(
         "Automation, unfinished runs, notifications and the outbox are held, so that nothing is "
