@@ -7,9 +7,14 @@ from collections.abc import Hashable
 from uuid import UUID
 
 from agents.providers.model import Model
-from sayso.runs.models import Run
+from sayso.database import Sql
+from sayso.runs.crew import crew
 
 _LEAST_GROWTH = 0.05
+_WORKERS = Sql(
+    """SELECT COUNT(*) FROM runs_worker AS lease WHERE EXISTS (SELECT 1 FROM runs_run
+    WHERE worker_id = lease.id AND account_id = %s AND status = 'running')"""
+)
 
 
 class Gate:
@@ -76,6 +81,7 @@ def gate_for(account_id: UUID, model: Model) -> Gate:
 def share_among_workers() -> None:
     """Each worker that holds runs of an account takes an equal part of its providers' limits."""
     for gate in _gates.values():
-        if gate.in_flight:
-            held = Run.objects.filter(account_id=gate.account_id, status=Run.Status.RUNNING)
-            gate.workers = max(1, held.values("worker_id").distinct().count())
+        if crew.is_alone:
+            gate.workers = 1
+        elif gate.in_flight:
+            gate.workers = max(1, _WORKERS.rows(gate.account_id.hex)[0][0])

@@ -7,6 +7,7 @@ rings on. A ring is only a hint: listeners also look at the database at least on
 import asyncio
 import errno
 import os
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -28,13 +29,21 @@ class Bell(StrEnum):
     STATUS = "status"
     """A run has ended or begun to wait."""
 
+    @property
+    def _channel(self) -> str:
+        """Apart, so that workers are not sent what only web processes wait for."""
+        return "sayso_web" if self is Bell.STATUS else "sayso_workers"
+
     def ring(self, about: uuid.UUID | None = None) -> None:
-        """Ring now, or when the open transaction commits."""
-        note = about.bytes if about else bytes(_SIZE)
+        """Ring now, or when the open transaction commits.
+
+        A ring about nothing carries the millisecond, by which listeners can take turns.
+        """
+        note = about.bytes if about else (time.time_ns() // 10**6).to_bytes(_SIZE)
         if connection.vendor == "postgresql":
             from sayso.postgresql import notifications
 
-            notifications.ring(self.value, note)
+            notifications.ring(self._channel, self.value, note)
         else:
             transaction.on_commit(partial(_ring, _folder(self), note))
 
@@ -43,7 +52,7 @@ class Bell(StrEnum):
         if connection.vendor == "postgresql":
             from sayso.postgresql import notifications
 
-            return notifications.listen(self.value, heard)
+            return notifications.listen(self._channel, self.value, heard)
         name = uuid.uuid4().hex
         path, unopened = _folder(self) / name, _folder(self).parent / name
         os.mkfifo(unopened, 0o600)

@@ -11,6 +11,7 @@ from routines.automation.housekeeping import tidy
 from routines.automation.sources import Contacts
 from sayso.bell import Bell
 from sayso.database import Sql
+from sayso.runs.crew import crew
 
 _PEEK = Sql(
     """SELECT (SELECT MIN(next_at) FROM routines_schedule WHERE next_at IS NOT NULL),
@@ -23,7 +24,7 @@ _BREATH_S = 0.005
 
 async def watch() -> None:
     rung, contacts, tidy_at = asyncio.Event(), Contacts(), time.time() + 60
-    stop_listening = Bell.AUTOMATION.listen(lambda _: rung.set())
+    stop_listening = Bell.AUTOMATION.listen(lambda notes: crew.is_called(notes) and rung.set())
 
     def keep_tidy() -> None:
         nonlocal tidy_at

@@ -1,46 +1,45 @@
-"""Bells on PostgreSQL, which reach every host: one listening connection for each event loop."""
+"""Bells on PostgreSQL, which reach every host: a listening connection for each loop and channel."""
 
 import asyncio
 import logging
 from collections.abc import Callable
-from weakref import WeakKeyDictionary
 
 import psycopg
 from django.db import connections
+from psycopg.sql import SQL, Identifier
 
 from sayso.database import Sql
 
 logger = logging.getLogger(__name__)
 Heard = Callable[[set[bytes]], object]
 
-_NOTIFY = Sql("SELECT pg_notify('sayso', %s)")
+_NOTIFY = Sql("SELECT pg_notify(%s, %s)")
 _Listeners = list[tuple[str, Heard]]
-_by_loop: WeakKeyDictionary[asyncio.AbstractEventLoop, tuple[_Listeners, asyncio.Task[None]]]
-_by_loop = WeakKeyDictionary()
+_lines: dict[tuple[asyncio.AbstractEventLoop, str], tuple[_Listeners, asyncio.Task[None]]] = {}
 
 
-def ring(bell: str, about: bytes) -> None:
-    _NOTIFY.run(f"{bell} {about.hex()}")
+def ring(channel: str, bell: str, about: bytes) -> None:
+    _NOTIFY.run(channel, f"{bell} {about.hex()}")
 
 
-def listen(bell: str, heard: Heard) -> Callable[[], None]:
-    loop = asyncio.get_running_loop()
-    if loop not in _by_loop:
+def listen(channel: str, bell: str, heard: Heard) -> Callable[[], None]:
+    line = asyncio.get_running_loop(), channel
+    if line not in _lines:
         listeners: _Listeners = []
-        _by_loop[loop] = listeners, loop.create_task(_relay(listeners))
-        _by_loop[loop][1].add_done_callback(lambda _: _by_loop.pop(loop))
-    listeners = _by_loop[loop][0]
+        _lines[line] = listeners, asyncio.create_task(_relay(channel, listeners))
+        _lines[line][1].add_done_callback(lambda _: _lines.pop(line))
+    listeners = _lines[line][0]
     listeners.append((bell, heard))
     return lambda: listeners.remove((bell, heard))
 
 
-async def _relay(listeners: _Listeners) -> None:
+async def _relay(channel: str, listeners: _Listeners) -> None:
     parameters = connections["default"].get_connection_params()
     del parameters["cursor_factory"]
     while True:
         try:
             async with await psycopg.AsyncConnection.connect(autocommit=True, **parameters) as line:
-                await line.execute("LISTEN sayso")
+                await line.execute(SQL("LISTEN {}").format(Identifier(channel)))
                 async for notification in line.notifies():
                     rung, _, about = notification.payload.partition(" ")
                     for bell, heard in list(listeners):

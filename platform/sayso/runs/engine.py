@@ -17,6 +17,7 @@ from sayso.errors import Failure
 from sayso.monitoring.tracing import Attributes, traced
 from sayso.runs import endings, leases
 from sayso.runs.commits import Commits
+from sayso.runs.crew import PATIENCE_S, crew
 from sayso.runs.execution import Execution, earliest
 from sayso.runs.interrupts import Halt, Release, Suspended, Waits
 from sayso.runs.journal import DONE, Place
@@ -43,10 +44,11 @@ class Engine:
         self._leaving = leaving
         self._held: dict[UUID, Execution] = {}
         self._nudged = asyncio.Event()
+        crew.muster(self._id, leases.other_workers(self._id, trust_expiry=True)[0])
 
     async def run(self) -> None:
         """Return when the lease is lost, or when `leaving` is set and the runs are handed back."""
-        stop_listening = Bell.WORK.listen(lambda _: self._nudged.set())
+        stop_listening = Bell.WORK.listen(self._hear)
         duties = (self._take_runs(), self._keep_house(), self._drain(), self._commits.lost.wait())
         tasks = [asyncio.create_task(duty) for duty in (*duties, do_duties())]
         try:
@@ -57,6 +59,10 @@ class Engine:
             self._commits.lost.set()
             for task in (*tasks, *self._tasks()):
                 task.cancel()
+
+    def _hear(self, notes: set[bytes]) -> None:
+        if crew.is_called(notes):
+            self._nudged.set()
 
     def _tasks(self) -> list[asyncio.Task[None]]:
         return [execution.task for execution in self._held.values() if execution.task]
@@ -77,14 +83,16 @@ class Engine:
                 self._commits.soon()
             wait = 1.0 if due is None else due - time.time()
             has_room = len(self._held) < MAX_RUNS and not self._leaving.is_set()
-            if wait <= 0 and has_room and await self._take():
-                continue
+            if wait <= 0 and has_room:
+                share = await self._read(partial(crew.share, len(self._held), due or 0))
+                if share and await self._take(share):
+                    continue
             with suppress(TimeoutError):
-                async with asyncio.timeout(min(1.0, wait) if wait > 0 else 0.1):
+                async with asyncio.timeout(min(1.0, wait) if wait > 0 else PATIENCE_S):
                     await self._nudged.wait()
 
-    async def _take(self) -> bool:
-        taken = await self._commits.transact(self._claim)
+    async def _take(self, most: int) -> bool:
+        taken = await self._commits.transact(partial(self._claim, most))
         for execution in taken:
             if execution.run.crashes >= leases.CRASHES_BEFORE_ALONE:
                 await self._run_alone(execution)
@@ -92,8 +100,8 @@ class Engine:
                 self._start(execution)
         return bool(taken)
 
-    def _claim(self) -> list[Execution]:
-        taken = {run.id: Execution(run, self._commits) for run in leases.claim(self._id)}
+    def _claim(self, most: int) -> list[Execution]:
+        taken = {run.id: Execution(run, self._commits) for run in leases.claim(self._id, most)}
         self._held |= taken
         return list(taken.values())
 
@@ -167,8 +175,10 @@ class Engine:
                     steady_since, trust_expiry = time.monotonic(), False
                 renewed = time.monotonic()
             trust_expiry = trust_expiry or time.monotonic() - steady_since > 1.5 * _RENEW_EVERY_S
-            look = partial(leases.lost_workers, self._id, trust_expiry=trust_expiry)
-            if (lost := await self._read(look)) and time.monotonic() - renewed < _STEADY_S:
+            look = partial(leases.other_workers, self._id, trust_expiry=trust_expiry)
+            live, lost = await self._read(look)
+            crew.muster(self._id, live)
+            if lost and time.monotonic() - renewed < _STEADY_S:
                 await self._commits.transact(partial(leases.reap, lost))
             sweep()
             await asyncio.sleep(1)

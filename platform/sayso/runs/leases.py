@@ -5,6 +5,7 @@ import socket
 import time
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cache
 from uuid import UUID
 
 from django.db import connection
@@ -23,17 +24,11 @@ from sayso.spend.till import charge_orphans
 
 LEASE = timedelta(seconds=10)
 CRASHES_BEFORE_ALONE = 2
-CLAIM_AT_ONCE = 100
 HOST = socket.gethostname()
 
 _PEEK = Sql(
     """SELECT (SELECT MIN(wake_at) FROM runs_run WHERE wake_at IS NOT NULL),
     EXISTS (SELECT 1 FROM runs_run WHERE worker_id = %s AND signalled = TRUE)"""
-)
-_DUE = Prepared(
-    lambda now: (
-        Run.objects.select_for_update(skip_locked=True).filter(wake_at__lte=now).order_by("wake_at")
-    )[:CLAIM_AT_ONCE]
 )
 _TAKE = Sql(
     """UPDATE runs_run SET worker_id = %s, wake_at = NULL, signalled = FALSE, status = 'running',
@@ -59,9 +54,15 @@ def peek(worker_id: UUID) -> tuple[float | None, bool]:
     return due, bool(signalled)
 
 
-def claim(worker_id: UUID) -> list[Run]:
+@cache
+def _due(most: int) -> Prepared[Run]:
+    unlocked = Run.objects.select_for_update(skip_locked=True)
+    return Prepared(lambda now: unlocked.filter(wake_at__lte=now).order_by("wake_at")[:most])
+
+
+def claim(worker_id: UUID, most: int) -> list[Run]:
     """Take due runs, oldest first. One that may be what crashes workers is taken by itself."""
-    runs = _DUE(time.time())
+    runs = _due(most)(time.time())
     runs = [run for run in runs if run.crashes >= CRASHES_BEFORE_ALONE][:1] or runs
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     _TAKE.run_many([(worker_id.hex, now, run.id.hex) for run in runs])
@@ -73,15 +74,16 @@ def put_on_trial(run: Run) -> None:
     Run.objects.filter(id=run.id).update(crashes=CRASHES_BEFORE_ALONE + 1)
 
 
-def lost_workers(own_id: UUID, *, trust_expiry: bool) -> list[UUID]:
-    """Those whose process on this host is gone or has started over, or whose lease ran out."""
+def other_workers(own_id: UUID, *, trust_expiry: bool) -> tuple[list[UUID], list[UUID]]:
+    """The live ones and the lost: their process here is gone or began anew, or their lease ended."""
     expired = ExpressionWrapper(Q(expires_at__lt=Now()), BooleanField())
     others = Worker.objects.exclude(id=own_id).values_list("id", "host", "pid", expired)
-    return [
-        worker_id
-        for worker_id, host, pid, has_expired in others
-        if (has_expired and trust_expiry) or (host == HOST and _is_gone(pid))
-    ]
+    live: list[UUID] = []
+    lost: list[UUID] = []
+    for worker_id, host, pid, has_expired in others:
+        is_lost = (has_expired and trust_expiry) or (host == HOST and _is_gone(pid))
+        (lost if is_lost else live).append(worker_id)
+    return live, lost
 
 
 def _is_gone(pid: int) -> bool:

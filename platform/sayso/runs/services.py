@@ -142,7 +142,7 @@ def cancel(run: Run, reason: str) -> None:
         end_unheld(run, failure)
     else:
         Run.objects.filter(id=run.id).update(stop=failure.as_json(), signalled=True)
-        Bell.WORK.ring()
+        Bell.WORK.ring(run.worker_id)
 
 
 def cancel_all(some: QuerySet[Run], reason: str) -> int:
@@ -177,7 +177,7 @@ def answer(grant: Grant, run: Run, question_id: UUID | None, given: Any) -> Ques
         Run.objects.filter(id=run.id).update(signalled=True)
     elif not hasattr(run, "hold"):
         Run.objects.filter(id=run.id).update(status=Run.Status.QUEUED, wake_at=time.time())
-    Bell.WORK.ring()
+    Bell.WORK.ring(run.worker_id)
     return question
 
 

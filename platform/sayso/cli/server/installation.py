@@ -2,9 +2,10 @@
 
 import fcntl
 import gc
+import resource
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from uuid import UUID
 
 import django
@@ -15,10 +16,13 @@ from django.db import DatabaseError, connection
 from sayso.database import Sql
 from sayso.errors import Conflict, Invalid
 
+_OPEN_FILES = (65_536, 10_240)  # macOS may refuse more than the second, whatever its limit says.
+
 
 def load() -> None:
     # By default the collector walks every call in flight again after each 700 new objects.
     gc.set_threshold(20_000, 10, 10)
+    _allow_open_files()
     try:
         django.setup()
         connection.ensure_connection()
@@ -40,6 +44,17 @@ def load() -> None:
             own_server()
     except ImproperlyConfigured as error:
         raise Invalid(str(error)) from None
+
+
+def _allow_open_files() -> None:
+    """Each call in flight and each socket is one, and a process starts with as few as 256."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in _OPEN_FILES:
+        with suppress(ValueError, OSError):
+            within = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+            if 0 <= allowed < within:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (within, most))
+            return
 
 
 def migrate(*, check_key: bool = True) -> None:
@@ -74,12 +89,13 @@ def _check_key() -> None:
 
 def is_running() -> bool:
     """Whether a worker is alive, on any host."""
-    from sayso.runs.leases import lost_workers
+    from sayso.runs.leases import other_workers
     from sayso.runs.models import Worker
 
     if Worker._meta.db_table not in connection.introspection.table_names():
         return False
-    return Worker.objects.exclude(id__in=lost_workers(UUID(int=0), trust_expiry=True)).exists()
+    live, _ = other_workers(UUID(int=0), trust_expiry=True)
+    return bool(live)
 
 
 @contextmanager
