@@ -71,9 +71,10 @@ async def measure(on: Rig, name: str, runs: int, sockets: int) -> None:
     for id, seen in zip(watched, followed, strict=True):
         if seen != ("succeeded", journals[id]["numbers"]):
             raise SystemExit(f"a socket saw {seen}, and the journal has {journals[id]['numbers']}")
+    events = sum(len(numbers) for _, numbers in followed)
     print(
         f"{DATABASE}, {stats['peak_in_flight']:,} calls at once: {runs:,} runs succeeded in "
-        f"{seconds:.1f} s, and {sockets} sockets saw all {sum(len(n) for _, n in followed)} events. "
+        f"{seconds:.1f} s, and {sockets} sockets saw all {events} events. "
         f"CPU per run: workers {worker_cpu / runs * 1000:.1f} ms, web {web_cpu / runs * 1000:.1f} "
         f"ms. Workers' memory: {memory:.0f} MB"
     )

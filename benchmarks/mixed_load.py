@@ -43,7 +43,8 @@ ROUTINES = {
 }
 _CONNECTIONS = """
     from sayso.database import Sql
-    [[result]] = Sql("SELECT COUNT(*) FROM pg_stat_activity WHERE datname = current_database()").rows()
+    ours = "FROM pg_stat_activity WHERE datname = current_database()"
+    [[result]] = Sql(f"SELECT COUNT(*) {ours} AND backend_type = 'client backend'").rows()
 """
 _TOTALS = """
     from django.db.models import Count
@@ -92,7 +93,9 @@ class Traffic:
         run_id = await self._start("question", number)
         async with self._socket(f"runs/{run_id}/") as socket:
             async for message in socket:
-                if ("ask", "waiting") in [(e["kind"], e["status"]) for e in message.json()["events"]]:
+                if ("ask", "waiting") in [
+                    (e["kind"], e["status"]) for e in message.json()["events"]
+                ]:
                     await self._sayso.call("answer_run", run_id=run_id, answer="Yes.")
         await self._expect(run_id)
 
@@ -194,7 +197,9 @@ async def load(on: Rig, tools: ToolServer, seconds: float, rate: float) -> bool:
             samples.append(await asyncio.to_thread(sample, on))
     cores = (cpu_seconds(on.web, *on.workers) - cpu) / (time.monotonic() - began)
     runs = on.installation.execute(_TOTALS)
-    print(f"{DATABASE}, {seconds / 60:g} minutes, {cores:.2f} of a core\n{dict(done)}\nruns: {runs}")
+    print(
+        f"{DATABASE}, {seconds / 60:g} minutes, {cores:.2f} of a core\n{dict(done)}\nruns: {runs}"
+    )
     print(f"errors: {len(errors)}", *errors[:10], sep="\n")
     return report(samples) and not errors and not runs.keys() & {"failed", "partial"}
 

@@ -12,6 +12,7 @@ from routines.language import Routine, RoutineStep, prepare_input
 from sayso.errors import Failure, Invalid
 from sayso.reviews.models import reference
 from sayso.runs.execution import Execution
+from sayso.runs.fanout import is_whole_run
 from sayso.runs.interrupts import Halt
 from sayso.runs.journal import CHILD, DONE, Place
 from sayso.spend.allowance import Allowance
@@ -22,15 +23,21 @@ async def run_routine(execution: Execution) -> Any:
     routine = routine_of(execution.run.revision_id)
     allowance = _allowance(routine, execution.cost, execution.journal.calls)
     frame = _frame(Purse(execution, routine.name, (allowance,)), execution.input)
+    is_whole_run.set(True)
     steps = run_steps(routine.steps, frame, Place("", ""), execution.input)
     if (limit := routine.limits.timeout) is None:
         return await steps
-    halt = Halt(timed_out("run", limit))
-    timer = asyncio.get_running_loop().call_later(limit - execution.worked, execution.stop, halt)
+    timer = asyncio.create_task(_halt_after(limit, execution))
     try:
         return await steps
     finally:
         timer.cancel()
+
+
+async def _halt_after(limit: float, execution: Execution) -> None:
+    while (left := limit - execution.worked) > 0:  # noqa: ASYNC110  # Resting does not count.
+        await asyncio.sleep(left)
+    execution.stop(Halt(timed_out("run", limit)))
 
 
 @runs(RoutineStep)

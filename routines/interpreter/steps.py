@@ -9,6 +9,7 @@ from routines.interpreter.frame import Frame
 from routines.language import Step, format_duration, walk
 from sayso.errors import Failure
 from sayso.monitoring.tracing import Attributes, traced
+from sayso.runs.fanout import is_whole_run
 from sayso.runs.journal import CONTINUED, DONE, FAILED, RUNNING, Place
 
 S = TypeVar("S", bound=Step)
@@ -144,6 +145,7 @@ def outputs_within(step: Step, frame: Frame) -> dict[str, dict[str, Any]]:
 
 
 async def within(seconds: float, work: Awaitable[Any], what: str) -> Any:
+    was_whole = is_whole_run.set(False)
     try:
         async with asyncio.timeout(seconds) as timer:
             return await work
@@ -151,6 +153,8 @@ async def within(seconds: float, work: Awaitable[Any], what: str) -> Any:
         if not timer.expired():
             raise
         raise timed_out(what, seconds) from None
+    finally:
+        is_whole_run.reset(was_whole)
 
 
 def timed_out(what: str, seconds: float) -> Failure:

@@ -80,3 +80,18 @@ def test_a_large_batch_shares_the_providers_limit_and_starves_nobody(sayso, owne
     assert owner.call("get_routine_run", run_id=batch)["status"] == "running"
     owner.call("cancel_routine_run", run_id=batch)
     owner.wait(batch)
+
+
+def test_a_large_batch_does_not_starve_a_chat(owner, model):
+    owner.use_model(model, provider={"max_in_flight": 4})
+    items = each("{input}", say("{item}[[sleep:200]]"), concurrency=200, max_items=5000)
+    batch = owner.start(routine_yaml([items], "big"), list(range(5000)))
+    eventually(lambda: model.stats()["calls"])
+
+    owner.call("chat_with_agent", agent_id="assistant", message="Hi.")
+
+    # In line behind the batch's calls that were waiting, it would have come after 200 of them.
+    assert list(model.stats()["by_message"]).index("Hi.") < 150
+    assert owner.call("get_routine_run", run_id=batch)["status"] == "running"
+    owner.call("cancel_routine_run", run_id=batch)
+    owner.wait(batch)

@@ -140,3 +140,45 @@ def test_a_replay_after_waiting_takes_the_same_path_through_failures(owner, mode
     run = owner.result(run_id)
     assert (run["status"], run["failed_items"]) == ("partial", 1)
     assert (run["output"], model.stats()["repeats"]) == (["kept", ["echo: a"], "go"], 0)
+
+
+MANY = list(range(200))
+HOLDER = """
+    from sayso.runs.models import Run
+    result = Run.objects.get(id={!r}).worker_id is not None
+"""
+
+
+def test_a_large_batch_takes_answer_after_answer_without_leaving_its_worker(sayso, owner):
+    asking = {"condition": {"if": "item < 3", "steps": [ask("{item}?")]}}
+    run_id = owner.start([each(MANY, asking, READ)])
+
+    for left in (3, 2, 1):
+        run = owner.wait(run_id)
+        assert (run["status"], len(run["questions"])) == ("waiting", left)
+        if left == 1:  # With no answer for a while, it lets the worker go.
+            eventually(lambda: not sayso.execute(HOLDER.format(run_id)))
+            assert state(owner, run_id)["status"] == "waiting"
+        else:
+            assert sayso.execute(HOLDER.format(run_id))
+        question_id = run["questions"][0]["question_id"]
+        owner.call("answer_run", run_id=run_id, question_id=question_id, answer="yes")
+
+    assert owner.result(run_id)["output"][:3] == ["yes"] * 3
+
+
+def test_a_large_batch_that_waits_on_its_worker_uses_no_working_time(owner):
+    waiting = {"condition": {"if": "item == 0", "steps": [{"wait": "3s"}]}}
+
+    run_id = owner.start(routine_yaml([each(MANY, waiting)], limits={"timeout": "2s"}))
+
+    assert ended(owner, run_id)["status"] == "succeeded"
+
+
+def test_a_large_batch_that_waits_on_its_worker_can_be_cancelled(owner):
+    run = owner.run([each(MANY, ask("{item}?"), READ)])
+
+    owner.call("cancel_routine_run", run_id=run["run_id"])
+
+    assert (run["status"], owner.wait(run["run_id"])["status"]) == ("waiting", "cancelled")
+    assert owner.inbox("question") == []

@@ -42,6 +42,7 @@ class InboxEntry(AccountRow):
         ]
         indexes = [
             models.Index(fields=["account", "resolved_at", "created_at"]),
+            models.Index(fields=["account", "resolved_at", "about"]),
             models.Index(
                 fields=["created_at"], condition=models.Q(announced=False), name="unannounced"
             ),

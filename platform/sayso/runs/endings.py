@@ -38,6 +38,7 @@ _LET_GO = f"UPDATE runs_run SET worker_id = NULL, crashes = 0, {_COUNTERS}, stat
 _END = Sql(f"{_LET_GO}, error = %s, ended_at = %s WHERE id = %s")
 # A signal that came since this transaction read them wakes the run again at once.
 _PARK = Sql(f"{_LET_GO}, wake_at = CASE WHEN signalled THEN %s ELSE %s END WHERE id = %s")
+_REST = Sql(f"UPDATE runs_run SET {_COUNTERS}, status = %s WHERE id = %s AND signalled = FALSE")
 
 
 def save_progress(executions: Iterable["Execution"]) -> None:
@@ -49,6 +50,13 @@ def park(execution: "Execution", status: str, wake_at: float | None) -> None:
     Bell.WORK.ring()
     if status == Status.WAITING:
         Bell.STATUS.ring(execution.run.id)
+
+
+def show_rest(execution: "Execution") -> None:
+    """Say whether a run that stays on its worker waits, unless news for it has just come."""
+    status = Status.WAITING if execution.is_resting else Status.RUNNING
+    _REST.run(*_counters(execution), status.value, execution.run.id.hex)
+    Bell.STATUS.ring(execution.run.id)
 
 
 def withdraw_abandoned(execution: "Execution", waits: Waits) -> None:

@@ -158,8 +158,10 @@ class Engine:
         signalled = Run.objects.select_for_update().filter(worker_id=self._id, signalled=True)
         news = dict(signalled.values_list("id", "stop"))
         Run.objects.filter(id__in=news).update(signalled=False)
-        for question in Question.objects.filter(run__in=news, state=Question.State.ANSWERED):
+        answered = Question.objects.filter(run__in=news, unheard=True)
+        for question in answered:
             self._held[question.run_id].hear(question)
+        answered.update(unheard=False)
         for run_id, stop in news.items():
             if stop:
                 self._held[run_id].stop(Halt(Failure(**stop)))

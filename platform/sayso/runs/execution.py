@@ -4,8 +4,10 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from sayso.runs.commits import Commits
+from sayso.runs.endings import show_rest
 from sayso.runs.interrupts import Halt, Release, Waits
 from sayso.runs.journal import Journal
 from sayso.runs.models import Entry, Question, Run
@@ -13,6 +15,7 @@ from sayso.runs.models import Entry, Question, Run
 HALT_GRACE_S = 2.0
 DRAIN_GRACE_S = 25.0
 _STEPS_PER_TURN = 64
+_REST_S = 4.0
 
 
 class Execution:
@@ -31,16 +34,22 @@ class Execution:
         self._watchers: dict[str, set[Callable[[], None]]] = {}
         self._steps = 0
         self._abort: asyncio.TimerHandle | None = None
+        self._rest: asyncio.Event | None = None
 
     @property
     def worked(self) -> float:
-        return self.run.worked + time.monotonic() - self.taken_at
+        return self.run.worked + (0 if self._rest else time.monotonic() - self.taken_at)
+
+    @property
+    def is_resting(self) -> bool:
+        return self._rest is not None
 
     def stop(self, reason: Halt | Release) -> Halt | Release:
         """Start nothing new. Calls in flight get a moment to finish and be journalled."""
         if self.stopping is None or (isinstance(self.stopping, Release) and type(reason) is Halt):
             self.stopping = reason
             self._stopped.set()
+            self.rouse()
             self.call_off_abort()
             if self.task:
                 grace = HALT_GRACE_S if isinstance(reason, Halt) else DRAIN_GRACE_S
@@ -66,6 +75,27 @@ class Execution:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopped.wait(), seconds)
         self.check()
+
+    async def rest(self) -> None:
+        """Wait for a moment without leaving the worker, so that going on needs no replay.
+
+        Only for when nothing else in the run is working. It ends early at `rouse`.
+        """
+        roused = asyncio.Event()
+        self.run.worked, self._rest = self.worked, roused
+        self.transact(partial(show_rest, self))
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(roused.wait(), _REST_S)
+        finally:
+            if self._rest:
+                self._rest, self.taken_at = None, time.monotonic()
+
+    def rouse(self) -> None:
+        if self._rest:
+            self._rest.set()
+            self._rest, self.taken_at = None, time.monotonic()
+            self.transact(partial(show_rest, self))
 
     async def synced(self) -> None:
         """Wait until all that is recorded is durable. Call it before making an effect."""

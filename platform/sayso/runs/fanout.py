@@ -3,10 +3,15 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import partial
 
 from sayso.runs.execution import Execution
 from sayso.runs.interrupts import Suspended, Waits
+
+is_whole_run: ContextVar[bool] = ContextVar("is_whole_run", default=False)
+"""Nothing in the run works beside what runs here, and no step around it has a timeout."""
+_RESTS_FROM = 200
 
 
 class FanOut:
@@ -15,6 +20,9 @@ class FanOut:
     Work that is suspended gives up its place, and is called again when its wait ends. When only
     such work is left, the whole is suspended. Any other exception lets the work in progress finish,
     starts no more, and is then raised.
+
+    A large one rests on its worker before it is suspended. Otherwise, with answers that come one
+    after another, each would replay all of it.
     """
 
     def __init__(
@@ -24,6 +32,7 @@ class FanOut:
         self._width = width
         self._work = work
         self._ready = deque(range(count))
+        self._rests = count >= _RESTS_FROM and is_whole_run.get()
         self._asleep: dict[int, tuple[Waits, Callable[[], None]]] = {}
         self._lanes: set[asyncio.Task[None]] = set()
         self._busy = 0
@@ -33,7 +42,7 @@ class FanOut:
         for _ in range(min(self._width, len(self._ready))):
             self._add_lane()
         try:
-            while self._lanes:
+            while self._lanes or await self._is_roused():
                 await asyncio.wait(self._lanes)
                 self._lanes = {lane for lane in self._lanes if not lane.done()}
         except asyncio.CancelledError:
@@ -41,7 +50,8 @@ class FanOut:
             self._width = 0
             for lane in self._lanes:
                 lane.cancel()
-            await asyncio.wait(self._lanes)  # Each journals what it was in the middle of.
+            if self._lanes:
+                await asyncio.wait(self._lanes)  # Each journals what it was in the middle of.
             raise
         finally:
             for _, unwatch in self._asleep.values():
@@ -52,11 +62,17 @@ class FanOut:
             waits = (each for each, _ in self._asleep.values())
             raise Suspended({key: due for each in waits for key, due in each.items()})
 
+    async def _is_roused(self) -> bool:
+        if self._rests and self._asleep and not (self._error or self._execution.stopping):
+            await self._execution.rest()
+        return bool(self._lanes)
+
     def _add_lane(self) -> None:
         self._busy += 1
         self._lanes.add(asyncio.create_task(self._lane()))
 
     async def _lane(self) -> None:
+        is_whole_run.set(False)
         try:
             while self._ready and self._error is None:
                 index = self._ready.popleft()
@@ -73,6 +89,7 @@ class FanOut:
     def _wake(self, index: int) -> None:
         if sleeper := self._asleep.pop(index, None):
             sleeper[1]()
+            self._execution.rouse()
             self._ready.appendleft(index)
             if self._busy < self._width:
                 self._add_lane()

@@ -75,7 +75,7 @@ def put_on_trial(run: Run) -> None:
 
 
 def other_workers(own_id: UUID, *, trust_expiry: bool) -> tuple[list[UUID], list[UUID]]:
-    """The live ones and the lost: their process here is gone or began anew, or their lease ended."""
+    """The live, and the lost: whose process here is gone or began anew, or whose lease ended."""
     expired = ExpressionWrapper(Q(expires_at__lt=Now()), BooleanField())
     others = Worker.objects.exclude(id=own_id).values_list("id", "host", "pid", expired)
     live: list[UUID] = []

@@ -142,9 +142,14 @@ class Question(AccountRow):
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     answer = JsonText(null=True)
     answered_by = models.CharField(max_length=500, blank=True)
+    unheard = models.BooleanField(default=False, help_text="Its worker has yet to read the answer.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "key"], name="asked_once")]
+        indexes = [
+            models.Index(fields=["run", "state", "created_at"]),
+            models.Index(fields=["run"], condition=Q(unheard=True), name="unheard_answers"),
+        ]
 
     @property
     def about(self) -> str:

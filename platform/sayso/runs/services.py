@@ -141,8 +141,13 @@ def cancel(run: Run, reason: str) -> None:
     if run.worker_id is None:
         end_unheld(run, failure)
     else:
-        Run.objects.filter(id=run.id).update(stop=failure.as_json(), signalled=True)
-        Bell.WORK.ring(run.worker_id)
+        _signal(run, stop=failure.as_json())
+
+
+def _signal(run: Run, **news: Any) -> None:
+    """Tell the worker that holds it. If it was resting there, it no longer waits."""
+    Run.objects.filter(id=run.id).update(**news, signalled=True, status=Run.Status.RUNNING)
+    Bell.WORK.ring(run.worker_id)
 
 
 def cancel_all(some: QuerySet[Run], reason: str) -> int:
@@ -171,13 +176,14 @@ def answer(grant: Grant, run: Run, question_id: UUID | None, given: Any) -> Ques
     question = found[0]
     question.answer = _fitted(question, given)
     question.state, question.answered_by = Question.State.ANSWERED, grant.actor
-    question.save(update_fields=["answer", "state", "answered_by"])
+    question.unheard = run.worker_id is not None
+    question.save(update_fields=["answer", "state", "answered_by", "unheard"])
     inbox.resolve(run.account_id, question.about)
     if run.worker_id:
-        Run.objects.filter(id=run.id).update(signalled=True)
+        _signal(run)
     elif not hasattr(run, "hold"):
         Run.objects.filter(id=run.id).update(status=Run.Status.QUEUED, wake_at=time.time())
-    Bell.WORK.ring(run.worker_id)
+        Bell.WORK.ring()
     return question
 
 
