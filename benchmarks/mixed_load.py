@@ -36,7 +36,11 @@ ROUTINES = {
         {"tool": "shop.echo", "with": {"number": "{input}"}},
         {"tool": "shop.send", "with": {"to": "{input}@example.com"}},
     ],
-    "question": [{"wait": "1s"}, {"ask": "Go on with {input}?"}],
+    "question": [
+        {"wait": "1s"},
+        {"ask": {"question": "Go on with {input}?"}},
+        {"value": "{previous}"},
+    ],
     "slow": [say("{input}[[sleep:3000]]")],
     "scheduled": [say("What is new?")],
     "hooked": [say("{input}")],
