@@ -1,6 +1,5 @@
 """An agent's configuration, and the canonical text that its revisions hold."""
 
-from functools import lru_cache
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -9,6 +8,7 @@ from pydantic import Field
 
 from sayso.registry.shapes import Request, Slug
 from sayso.reviews.catalog import revision_by_id
+from sayso.reviews.memo import kept
 from sayso.reviews.models import reference
 from sayso.reviews.services.drafts import Draft
 
@@ -55,7 +55,7 @@ class AgentConfig(Request):
         return Draft(text, self.uses(), self.title, self.description)
 
 
-@lru_cache(maxsize=512)
+@kept(512)
 def config_of(revision_id: UUID) -> AgentConfig:
     return parse_config(revision_by_id(revision_id).text)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from agents.config import AGENT, AgentConfig, config_of
 from agents.memory.transfer import brought_files
-from agents.providers.aliases import alias_blockers, models_for
+from agents.providers.aliases import blockers_among, models_of
 from connectors.directory import Directory
 from sayso.accounts.scopes import Scope
 from sayso.errors import Problem, did_you_mean
@@ -23,7 +23,7 @@ class AgentKind(Kind):
 
     def examine(self, catalog: Catalog, subject: Subject, revision: Revision) -> Findings:
         config = config_of(revision.id)
-        directory = Directory(catalog.grant)
+        directory = catalog.once(Directory)
         pins = catalog.closure([subject.reference])
         names = tools_in(pins)
         tools = [tool for name in names if (tool := directory.tool(name))]
@@ -32,7 +32,7 @@ class AgentKind(Kind):
             problems=check_agent(catalog, config),
             blockers=[
                 *catalog.missing_or_off(pins),
-                *alias_blockers(subject.account_id, aliases),
+                *blockers_among(catalog.once(models_of), aliases),
                 *directory.blockers(names),
             ],
             warnings=brought_files(subject),
@@ -71,11 +71,11 @@ def tools_in(pins: Mapping[str, Revision]) -> list[str]:
 def check_agent(catalog: Catalog, config: AgentConfig) -> list[Problem]:
     """Whatever it names that does not exist."""
     problems = []
-    aliases = {DEFAULT_ALIAS, *models_for(catalog.grant.account.id)}
+    aliases = {DEFAULT_ALIAS, *catalog.once(models_of)}
     if config.model not in aliases:
         hint = did_you_mean(config.model, aliases) or f"Use one of: {', '.join(sorted(aliases))}."
         problems.append(Problem("model", f'There is no model alias "{config.model}".', hint))
-    directory = Directory(catalog.grant)
+    directory = catalog.once(Directory)
     for index, name in enumerate(config.tools):
         if directory.tool(name) is None:
             nearest = did_you_mean(name, directory.names())

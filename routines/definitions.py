@@ -1,16 +1,17 @@
 """Between stored revisions and the routine language."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, partial
 from typing import Generic, TypeVar
 from uuid import UUID
 
 from agents.config import AGENT
 from agents.kind import agent_in, tools_in
-from agents.providers.aliases import models_for
+from agents.providers.aliases import models_of
 from connectors.directory import Directory
 from routines.language import AgentInfo, Inventory, Routine, ToolInfo, load_routine, uses
 from sayso.reviews.catalog import Catalog, revision_by_id
+from sayso.reviews.memo import kept
 from sayso.reviews.models import reference
 from sayso.reviews.services.drafts import Draft
 
@@ -18,7 +19,7 @@ ROUTINE = "routine"
 T = TypeVar("T")
 
 
-@lru_cache(maxsize=512)
+@kept(512)
 def routine_of(revision_id: UUID) -> Routine:
     return load_routine(revision_by_id(revision_id).text)
 
@@ -36,7 +37,7 @@ def as_draft(routine: Routine, canonical_yaml: str) -> Draft:
 
 def inventory_of(catalog: Catalog) -> Inventory:
     """Each thing is read when it is first named, so a large account costs no more."""
-    directory = Directory(catalog.grant)
+    directory = catalog.once(Directory)
 
     def agent(slug: str) -> AgentInfo | None:
         if (config := agent_in(catalog, slug)) is None:
@@ -56,7 +57,7 @@ def inventory_of(catalog: Catalog) -> Inventory:
             return None
         return ToolInfo(found.input_schema, found.output_schema, found.effect.value, found.pages)
 
-    models = cache(lambda: models_for(catalog.grant.account.id))
+    models = partial(catalog.once, models_of)
     return Inventory(
         agents=_Lazy(agent, lambda: catalog.slugs(AGENT)),
         aliases=_Lazy(lambda alias: models().get(alias), models),

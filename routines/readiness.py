@@ -1,17 +1,17 @@
 """Whether a routine could run now. Nothing here contacts anybody."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from uuid import UUID
 
 from agents.config import AGENT, config_of
-from agents.providers.aliases import alias_blockers
+from agents.providers.aliases import blockers_among, models_of
 from connectors.directory import Directory
 from routines.definitions import ROUTINE, inventory_of, routine_of
 from routines.language import AgentStep, RouterStep, analyse, uses, walk
 from sayso.errors import Problem
 from sayso.reviews.catalog import Catalog
+from sayso.reviews.memo import Kept
 from sayso.reviews.models import Revision, Subject, reference
 
 
@@ -22,12 +22,15 @@ class Needs:
     has_foreign_keys: bool
 
 
+_NEEDS: Kept[Hashable, Needs] = Kept(4096)
+
+
 def needs_of(pins: Mapping[str, Revision], samples: Collection[str] = ()) -> Needs:
     """`samples` are the steps that a preview does not run."""
-    return _needs(tuple((ref, revision.id) for ref, revision in pins.items()), frozenset(samples))
+    key = tuple((ref, revision.id) for ref, revision in pins.items()), frozenset(samples)
+    return _NEEDS.get(key, lambda: _needs(*key))
 
 
-@lru_cache(maxsize=512)
 def _needs(pins: tuple[tuple[str, UUID], ...], samples: frozenset[str]) -> Needs:
     agents = {ref: config_of(id) for ref, id in pins if ref.startswith(f"{AGENT}:")}
     routines = [routine_of(id) for ref, id in pins if ref.startswith(f"{ROUTINE}:")]
@@ -51,9 +54,9 @@ def blockers(catalog: Catalog, subject: Subject, pins: Mapping[str, Revision]) -
     needs = needs_of(pins)
     found = catalog.missing_or_off(pins)
     if needs.aliases:
-        found += alias_blockers(subject.account_id, needs.aliases)
+        found += blockers_among(catalog.once(models_of), needs.aliases)
     if needs.tools:
-        found += Directory(catalog.grant).blockers(needs.tools)
+        found += catalog.once(Directory).blockers(needs.tools)
     if needs.has_foreign_keys and not found:
         found += analyse(routine_of(pins[subject.reference].id), inventory_of(catalog)).blockers
     return found

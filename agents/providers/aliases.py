@@ -5,6 +5,7 @@ from uuid import UUID
 
 from agents.models import ModelAlias
 from agents.providers.model import Model
+from sayso.accounts.grants import Grant
 from sayso.errors import Problem, did_you_mean
 from sayso.prepared import Prepared
 
@@ -18,9 +19,16 @@ def models_for(account_id: UUID) -> dict[str, Model]:
     return {row.alias: _resolve(row) for row in _ALIASES(account_id)}
 
 
+def models_of(grant: Grant) -> dict[str, Model]:
+    return models_for(grant.account.id)
+
+
 def alias_blockers(account_id: UUID, aliases: Iterable[str]) -> list[Problem]:
     """What must be put right before these aliases can be called."""
-    models = models_for(account_id)
+    return blockers_among(models_for(account_id), aliases)
+
+
+def blockers_among(models: dict[str, Model], aliases: Iterable[str]) -> list[Problem]:
     problems: dict[Problem, None] = {}
     for alias in sorted(set(aliases)):
         path = f"models.{alias}"

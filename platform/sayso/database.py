@@ -1,14 +1,16 @@
 """Reaching the database: from an event loop, in plain SQL on hot paths, and for JSON text."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import UUID
 from weakref import WeakKeyDictionary
 
 from asgiref.sync import async_to_sync, sync_to_async
 from django.db import close_old_connections, connections, models
+from django.db.models.expressions import RawSQL
 from pydantic_core import from_json, to_json
 
 from sayso.errors import Invalid
@@ -92,6 +94,26 @@ class Sql:
         text = self._sqlite if database.vendor == "sqlite" else self._postgresql
         with database.wrap_database_errors:
             return work(database.connection, text)
+
+
+def listed(values: Iterable[str] | Iterable[UUID], of_type: str = "text") -> RawSQL:
+    """For `__in`: thousands of values as one parameter, which costs far less than one each."""
+    text = to_json([each.hex if isinstance(each, UUID) else each for each in values]).decode()
+    if connections["default"].vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [text])
+    return RawSQL(f"SELECT json_array_elements_text(%s::json)::{of_type}", [text])
+
+
+class HasKeyIn(models.Func):
+    """Whether a JSON object has any of the `listed` keys."""
+
+    template = "EXISTS (SELECT 1 FROM jsonb_object_keys(%(expressions)s)"
+    arg_joiner = ") AS key WHERE key IN "
+    output_field = models.BooleanField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, **context)
 
 
 def storable_json(value: Any) -> bytes:

@@ -1,7 +1,9 @@
 """Which schedules and triggers a grant reaches: those of the routines that it does."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -9,6 +11,7 @@ from django.db.models import QuerySet
 from routines.definitions import ROUTINE
 from routines.models import Automation, Schedule, Trigger
 from sayso.accounts.grants import Grant
+from sayso.database import listed
 from sayso.errors import NotFound
 from sayso.prepared import Prepared
 from sayso.reviews.access import subjects
@@ -24,22 +27,34 @@ def reached(grant: Grant, kind: type[A]) -> QuerySet[A]:
     return found if grant.agent_ids is None else found.filter(routine__in=subjects(grant, ROUTINE))
 
 
+def _in_order(kind: type[A], **where: Any) -> QuerySet[A]:
+    return _present(kind._default_manager.filter(**where)).order_by("created_at", "id")
+
+
 def _of_routine(kind: type[A], routine_id: UUID) -> QuerySet[A]:
-    return _present(kind._default_manager.filter(routine_id=routine_id)).order_by(
-        "created_at", "id"
-    )
+    return _in_order(kind, routine_id=routine_id)
 
 
 _OF_ROUTINE = {kind: Prepared(partial(_of_routine, kind)) for kind in KINDS}
 
 
 def automation_of(routine: Subject, *, lock: bool = False) -> list[Automation]:
-    found: list[Automation] = []
+    return automation_by_routine([routine], lock=lock)[routine.id]
+
+
+def automation_by_routine(
+    routines: Sequence[Subject], *, lock: bool = False
+) -> defaultdict[UUID, list[Automation]]:
+    found: defaultdict[UUID, list[Automation]] = defaultdict(list)
     for kind, prepared in _OF_ROUTINE.items():
-        if lock:
-            found += _of_routine(kind, routine.id).select_for_update(of=["self"])
+        rows: Iterable[Automation]
+        if len(routines) == 1 and not lock:
+            rows = prepared(routines[0].id)
         else:
-            found += prepared(routine.id)
+            some = _in_order(kind, routine__in=listed((each.id for each in routines), "uuid"))
+            rows = some.select_for_update(of=["self"]) if lock else some
+        for automation in rows:
+            found[automation.routine_id].append(automation)
     return found
 
 

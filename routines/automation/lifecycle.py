@@ -1,8 +1,10 @@
 """Saving, approving, enabling and deleting automation. Callers lock the rows that they pass."""
 
 import time
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any
 from uuid import UUID, uuid4
 
@@ -10,7 +12,7 @@ from django.utils import timezone
 
 from connectors.directory import Directory
 from routines.automation import trouble
-from routines.automation.access import A, automation_of, reached
+from routines.automation.access import A, automation_by_routine, automation_of, reached
 from routines.automation.addresses import new_address
 from routines.automation.checks import require_ahead, template_problems
 from routines.automation.definitions import schedule_definition
@@ -23,6 +25,7 @@ from sayso.accounts.grants import Grant, system_grant
 from sayso.accounts.scopes import Scope
 from sayso.bell import Bell
 from sayso.errors import Conflict, Invalid
+from sayso.prepared import update_all
 from sayso.reviews.models import Subject
 from sayso.reviews.services.drafts import lock_configuration
 from sayso.reviews.services.staleness import retire_stale
@@ -38,16 +41,29 @@ def create(
     kind: type[A],
     routine: Subject,
     definition: dict[str, Any],
-    id: UUID | None = None,
 ) -> A:
     lock_configuration(grant)
-    if reached(grant, kind).filter(routine=routine).count() >= MAX_PER_ROUTINE:
-        raise Conflict(f"A routine may have {MAX_PER_ROUTINE:,} {kind.kind}s. Delete some first.")
-    automation = kind(id=id or uuid4(), account=grant.account, routine=routine, draft=definition)
-    if isinstance(automation, Trigger):
-        new_address(automation)
+    siblings = reached(grant, kind).filter(routine=routine).count()
+    automation = unsaved(grant, kind, routine, definition, uuid4(), siblings)
     automation.save(force_insert=True)
     retire_stale(grant.account, [routine.reference])
+    return automation
+
+
+def unsaved(
+    grant: Grant,
+    kind: type[A],
+    routine: Subject,
+    definition: dict[str, Any],
+    id: UUID,
+    siblings: int,
+) -> A:
+    """`siblings` is how many of its kind the routine has."""
+    if siblings >= MAX_PER_ROUTINE:
+        raise Conflict(f"A routine may have {MAX_PER_ROUTINE:,} {kind.kind}s. Delete some first.")
+    automation = kind(id=id, account=grant.account, routine=routine, draft=definition)
+    if isinstance(automation, Trigger):
+        new_address(automation)
     return automation
 
 
@@ -79,16 +95,19 @@ def set_enabled(grant: Grant, automation: Automation, enabled: bool, seen: int |
     automation.save()
 
 
-def approve_all(grant: Grant, routine: Subject, enable: Collection[str]) -> None:
+def approve_all(grant: Grant, routines: Sequence[Subject], enable: Collection[str]) -> None:
     assert grant.is_owner
-    for automation in automation_of(routine, lock=True):
+    changed: defaultdict[str, list[Automation]] = defaultdict(list)
+    for automation in chain(*automation_by_routine(routines, lock=True).values()):
         wanted = str(automation.id) in enable
         if wanted or not automation.approved:
             _approve(automation)
             if wanted:
                 _require_ready(automation)
                 _switch(automation, True)
-            automation.save()
+            changed[automation.kind].append(automation)
+    for of_one_kind in changed.values():
+        update_all(of_one_kind)
 
 
 def reschedule(schedule: Schedule, when: datetime) -> None:

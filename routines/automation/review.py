@@ -1,8 +1,9 @@
 """A routine's automation as its review shows it."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from routines.automation.access import automation_of
+from routines.automation.access import automation_by_routine
 from routines.automation.definitions import Rule, schedule_definition
 from routines.automation.lifecycle import misfit
 from routines.automation.states import Presenter, source_in_words
@@ -14,11 +15,18 @@ from sayso.reviews.kinds import Staged
 from sayso.reviews.models import Subject
 
 
-def staged_for(grant: Grant, subject: Subject) -> list[Staged]:
+def staged_for(grant: Grant, subjects: Sequence[Subject]) -> list[Staged]:
     """All of it, because what is enabled already will run the new revision too."""
-    routine, presenter = routine_of(subject.latest.id), Presenter(grant)
-    automation = automation_of(subject)
-    cursors = _cursors(subject, routine) if automation else []
+    automation = automation_by_routine(subjects)
+    automated = [each for each in subjects if automation[each.id]]
+    presenter = Presenter(grant, automated)
+    return [each for its in automated for each in _staged(presenter, its, automation[its.id])]
+
+
+def _staged(presenter: Presenter, subject: Subject, automation: list[Automation]) -> list[Staged]:
+    assert subject.draft_id is not None
+    routine = routine_of(subject.draft_id)
+    cursors = _cursors(subject, routine)
     return [
         Staged(
             id=str(each.id),

@@ -1,16 +1,17 @@
 """Schedules and triggers as callers see them. Nothing here is secret, or customer data."""
 
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import cached_property
 from itertools import chain, islice
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
-from routines.automation.access import automation_of
+from routines.automation.access import A, automation_of
 from routines.automation.definitions import Rule, TriggerDefinition, schedule_definition
 from routines.automation.firings import LATE_AFTER
 from routines.automation.starter import why_paused
@@ -18,11 +19,15 @@ from routines.automation.timing import MONTH
 from routines.definitions import routine_of
 from routines.language import uses
 from routines.models import WEBHOOK, Automation, Schedule, Trigger
-from routines.services.costs import recent_cost
+from routines.services.costs import average_costs
 from sayso.accounts.grants import Grant
+from sayso.registry.paging import Page, PageRequest, rows_of_page
 from sayso.registry.shapes import Result
+from sayso.reviews.catalog import load_revisions
+from sayso.reviews.memo import kept
 from sayso.reviews.models import Subject
 
+T = TypeVar("T")
 NEXT_FIRINGS = 5
 
 
@@ -89,38 +94,14 @@ class TriggerState(AutomationState):
         return self.trigger_id
 
 
-class Costs:
-    """What one run of a routine's draft costs."""
-
-    def __init__(self, grant: Grant, routine: Subject) -> None:
-        self._grant, self._routine = grant, routine
-
-    @cached_property
-    def _per_run(self) -> tuple[float | None, float]:
-        assert self._routine.draft_id is not None
-        routine = routine_of(self._routine.draft_id)
-        if not (uses(routine).agents or uses(routine).routines):
-            return 0, 0
-        recent = recent_cost(self._grant, self._routine.slug)
-        return recent.average if recent else None, routine.limits.max_cost
-
-    def monthly(self, runs: float | None, *, is_bound: bool = False) -> MonthlyCost:
-        usual, most = self._per_run
-        return MonthlyCost(
-            runs=runs and round(runs, 1),
-            expected=None if is_bound or runs is None or usual is None else round(runs * usual, 6),
-            at_most=None if runs is None else round(runs * most, 2),
-            per_run=usual,
-            max_per_run=most,
-        )
-
-
 class Presenter:
     """Works out each routine's cost once, however many of its schedules are shown."""
 
-    def __init__(self, grant: Grant) -> None:
+    def __init__(self, grant: Grant, routines: Sequence[Subject] = ()) -> None:
+        """The `routines` that will be asked about are read together."""
         self._grant = grant
-        self._costs: dict[UUID, Costs] = {}
+        self._per_run: dict[UUID, tuple[float | None, float]] = {}
+        self._read_costs(routines)
 
     def state(self, automation: Automation) -> ScheduleState | TriggerState:
         if isinstance(automation, Schedule):
@@ -140,7 +121,7 @@ class Presenter:
             **self._shared(schedule),
             schedule_id=schedule.id,
             description=timing.words,
-            monthly_cost=self._costs_of(schedule).monthly(timing.per_month),
+            monthly_cost=self._monthly_cost(schedule, timing.per_month),
             next_run_at=due,
             overdue=due is not None and now - due > LATE_AFTER,
             next_firings=[
@@ -157,14 +138,32 @@ class Presenter:
             **self._shared(trigger),
             trigger_id=trigger.id,
             description=source_in_words(definition),
-            monthly_cost=self._costs_of(trigger).monthly(most or None, is_bound=True),
+            monthly_cost=self._monthly_cost(trigger, most or None, is_bound=True),
             listening=trigger.enabled and trigger.listening == trigger.wanted,
             waiting=trigger.waiting,
             held=held if held and trigger.waiting else None,
         )
 
-    def _costs_of(self, automation: Automation) -> Costs:
-        return self._costs.setdefault(automation.routine_id, Costs(self._grant, automation.routine))
+    def _read_costs(self, routines: Sequence[Subject]) -> None:
+        """What one run of each one's draft usually costs, and may cost."""
+        load_revisions(each.draft_id for each in routines)
+        limits = {each.id: _max_cost(each.draft_id) for each in routines if each.draft_id}
+        usual = average_costs(self._grant, [each for each in routines if limits[each.id]])
+        self._per_run |= {id: (usual.get(id) if most else 0, most) for id, most in limits.items()}
+
+    def _monthly_cost(
+        self, automation: Automation, runs: float | None, *, is_bound: bool = False
+    ) -> MonthlyCost:
+        if automation.routine_id not in self._per_run:
+            self._read_costs([automation.routine])
+        usual, most = self._per_run[automation.routine_id]
+        return MonthlyCost(
+            runs=runs and round(runs, 1),
+            expected=None if is_bound or runs is None or usual is None else round(runs * usual, 6),
+            at_most=None if runs is None else round(runs * most, 2),
+            per_run=usual,
+            max_per_run=most,
+        )
 
     def _shared(self, automation: Automation) -> dict[str, Any]:
         return {
@@ -180,6 +179,13 @@ class Presenter:
         }
 
 
+@kept(4096)
+def _max_cost(revision_id: UUID) -> float:
+    routine = routine_of(revision_id)
+    used = uses(routine)
+    return routine.limits.max_cost if used.agents or used.routines else 0
+
+
 def source_in_words(definition: TriggerDefinition) -> str:
     if definition.source == WEBHOOK:
         return "When an event is posted to its secret URL"
@@ -188,3 +194,11 @@ def source_in_words(definition: TriggerDefinition) -> str:
 
 def states_of(grant: Grant, routine: Subject) -> list[ScheduleState | TriggerState]:
     return list(map(Presenter(grant).state, automation_of(routine)))
+
+
+def page_of_states(
+    grant: Grant, rows: QuerySet[A], request: PageRequest, state: Callable[[Presenter, A], T]
+) -> Page[T]:
+    found, cursor = rows_of_page(rows, request)
+    presenter = Presenter(grant, [each.routine for each in found])
+    return Page(items=[state(presenter, each) for each in found], next_cursor=cursor)

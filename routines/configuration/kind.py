@@ -3,13 +3,17 @@
 from collections.abc import Collection
 
 from agents.kind import is_agent
+from routines.automation import lifecycle
+from routines.automation.review import staged_for
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
-from sayso.reviews.access import ABOUT, find_subject
-from sayso.reviews.catalog import Catalog
-from sayso.reviews.kinds import Findings, Kind, Staged, kind_named
+from sayso.database import listed
+from sayso.reviews.access import ABOUT, find_subject, subjects
+from sayso.reviews.catalog import REVISIONS, Catalog
+from sayso.reviews.kinds import Findings, Kind, Staged
 from sayso.reviews.models import Review, Revision, Subject, reference
+from sayso.reviews.report import plan_review
 from sayso.reviews.services import decisions, drafts
 
 IMPORT, _SLUG = "import", "configuration"
@@ -28,6 +32,14 @@ def request_import_review(grant: Grant, references: Collection[str], note: str) 
     return decisions.request_review(grant, subject, note)
 
 
+def rehearse_import_review(grant: Grant, unsaved: Collection[Subject]) -> None:
+    subject = Subject(account=grant.account, kind=IMPORT, slug=_SLUG)
+    listing = drafts.Draft("\n".join(each.reference for each in unsaved))
+    subject.draft = revision = drafts.revision_for(grant, subject, 1, listing)
+    REVISIONS.put(revision.id, revision)
+    plan_review(grant, subject, alone=False, unsaved=[subject, *unsaved])
+
+
 class ImportKind(Kind):
     write_scope = Scope.ROUTINES_WRITE
 
@@ -38,13 +50,12 @@ class ImportKind(Kind):
         return subject.latest.text.split()
 
     def staged(self, grant: Grant, subject: Subject) -> list[Staged]:
-        kind = kind_named(ROUTINE)
-        return [each for its in self._routines(grant, subject) for each in kind.staged(grant, its)]
+        return staged_for(grant, self._routines(grant, subject))
 
     def approved(self, grant: Grant, subject: Subject, enable: Collection[str]) -> None:
-        for routine in self._routines(grant, subject):
-            kind_named(ROUTINE).approved(grant, routine, enable)
+        lifecycle.approve_all(grant, self._routines(grant, subject), enable)
 
     def _routines(self, grant: Grant, subject: Subject) -> list[Subject]:
-        found = map(Catalog(grant, drafts=True).subject, self.members(subject))
-        return [each for each in found if each and each.kind == ROUTINE]
+        members = (ref.partition(":") for ref in self.members(subject))
+        slugs = listed(slug for kind, _, slug in members if kind == ROUTINE)
+        return list(subjects(grant, ROUTINE).filter(slug__in=slugs).order_by("slug"))

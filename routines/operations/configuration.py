@@ -1,9 +1,9 @@
 from pydantic import Field
 
 from routines.configuration.exporting import exported
-from routines.configuration.importing import Import
+from routines.configuration.importing import Import, Rehearsed, rehearse
 from routines.configuration.layout import MARKER
-from routines.configuration.reading import Contents, read_folder
+from routines.configuration.reading import read_folder
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.archives import MAX_CONFIGURATION_FILES, unzip, zipped
@@ -34,9 +34,10 @@ class ImportedConfiguration(Result):
     review: ReviewSummary | None = Field(description="Null if all of it is live already.")
 
 
-async def _read(grant: Grant, request: ConfigurationImport) -> Contents:
-    def read() -> Contents:
-        return read_folder(unzip(uploaded(request.content_base64), MARKER, MAX_CONFIGURATION_FILES))
+async def _read(grant: Grant, request: ConfigurationImport) -> Rehearsed:
+    def read() -> Rehearsed:
+        files = unzip(uploaded(request.content_base64), MARKER, MAX_CONFIGURATION_FILES)
+        return rehearse(grant, read_folder(files))
 
     return await in_thread(read)
 
@@ -58,14 +59,14 @@ def export_configuration(grant: Grant, request: ConfigurationQuery) -> ExportedC
     examples=["sayso-configuration"],
 )
 def import_configuration(
-    grant: Grant, request: ConfigurationImport, contents: Contents
+    grant: Grant, request: ConfigurationImport, rehearsed: Rehearsed
 ) -> ImportedConfiguration:
     """Save a folder like an exported one as drafts under one review: all of it, or nothing.
 
     It deletes nothing, and new schedules and triggers are disabled.
     """
-    imported = Import(grant, contents)
+    imported = Import(grant, rehearsed)
     review = imported.save(request.note)
     return ImportedConfiguration.from_row(
-        imported, ignored=contents.ignored, review=review and ReviewSummary.of(review)
+        imported, ignored=rehearsed.contents.ignored, review=review and ReviewSummary.of(review)
     )

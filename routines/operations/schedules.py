@@ -9,7 +9,7 @@ from routines.automation import lifecycle
 from routines.automation.access import access, reached
 from routines.automation.checks import checked_schedule, checked_timing
 from routines.automation.definitions import Moment, ScheduleDefinition, Timed, schedule_definition
-from routines.automation.states import Presenter, ScheduleState
+from routines.automation.states import Presenter, ScheduleState, page_of_states
 from routines.automation.timing import instant
 from routines.definitions import ROUTINE, routine_of
 from routines.models import Firing, Schedule
@@ -134,7 +134,7 @@ def list_routine_schedules(grant: Grant, request: AutomationQuery) -> Page[Sched
     found = reached(grant, Schedule)
     if request.routine_id:
         found = found.filter(routine=access_subject(grant, ROUTINE, request.routine_id))
-    return paginate(found, request, Presenter(grant).schedule)
+    return page_of_states(grant, found, request, Presenter.schedule)
 
 
 @operation(Scope.ACTIVATE, "schedules set-enabled", Does.REMOVE)

@@ -8,7 +8,7 @@ from routines.automation import addresses, events, lifecycle
 from routines.automation.access import access, reached
 from routines.automation.checks import checked_trigger
 from routines.automation.definitions import TriggerDefinition
-from routines.automation.states import Presenter, TriggerState
+from routines.automation.states import Presenter, TriggerState, page_of_states
 from routines.definitions import ROUTINE, routine_of
 from routines.models import Trigger, TriggerEvent
 from routines.operations.routines import RoutineId
@@ -126,7 +126,7 @@ def list_triggers(grant: Grant, request: AutomationQuery) -> Page[TriggerState]:
     found = reached(grant, Trigger).defer("poll_state")
     if request.routine_id:
         found = found.filter(routine=access_subject(grant, ROUTINE, request.routine_id))
-    return paginate(found, request, Presenter(grant).trigger)
+    return page_of_states(grant, found, request, Presenter.trigger)
 
 
 @operation(Scope.ACTIVATE, "triggers set-enabled", Does.REMOVE)

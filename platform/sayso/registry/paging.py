@@ -14,6 +14,7 @@ from sayso.registry.shapes import Request, Result
 
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
+NEWEST_FIRST = ("-created_at", "-id")
 
 
 class PageRequest(Request):
@@ -30,9 +31,17 @@ def paginate(
     rows: QuerySet[M],
     request: PageRequest,
     present: Callable[[M], T],
-    order: Sequence[str] = ("-created_at", "-id"),
+    order: Sequence[str] = NEWEST_FIRST,
 ) -> Page[T]:
     """`order` names columns that are never null and that together are unique."""
+    found, cursor = rows_of_page(rows, request, order)
+    return Page(items=[present(row) for row in found], next_cursor=cursor)
+
+
+def rows_of_page(
+    rows: QuerySet[M], request: PageRequest, order: Sequence[str] = NEWEST_FIRST
+) -> tuple[list[M], str | None]:
+    """For a list that reads something for all of a page's rows together. Also the next cursor."""
     rows = rows.order_by(*order)
     if request.cursor:
         try:
@@ -45,7 +54,7 @@ def paginate(
     if len(found) > request.limit:
         found.pop()
         cursor = cursor_at(found[-1], order)
-    return Page(items=[present(row) for row in found], next_cursor=cursor)
+    return found, cursor
 
 
 def cursor_at(row: Model, order: Sequence[str]) -> str:

@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from sayso.accounts.grants import Grant
+from sayso.database import listed
 from sayso.errors import NotFound, did_you_mean
 from sayso.prepared import Prepared
 from sayso.reviews.models import Review, Revision, Subject, reference
+from sayso.reviews.usage import Usage
 
 ABOUT = "about"
 """In `uses`: an agent that a subject belongs to but does not depend on. It is hidden with it."""
@@ -24,7 +27,7 @@ _BY_SLUG = Prepared(
 
 def subjects(grant: Grant, kind: str | None = None) -> QuerySet[Subject]:
     found = Subject.of(grant).filter(deleted_at=None, **({"kind": kind} if kind else {}))
-    return found.exclude(_any_of(hidden(grant))) if grant.agent_ids is not None else found
+    return found if grant.agent_ids is None else found.filter(id__in=Reach.of(grant).subject_ids)
 
 
 def find_subject(grant: Grant, kind: str, slug: str) -> Subject | None:
@@ -46,48 +49,62 @@ def reviews(grant: Grant) -> QuerySet[Review]:
     found = Review.of(grant).select_related("subject")
     if grant.agent_ids is None:
         return found
-    return found.filter(subject__in=subjects(grant)).exclude(id__in=_reviews_of_others(grant))
+    reach = Reach.of(grant)
+    return found.filter(subject__in=reach.subject_ids).exclude(id__in=reach.reviews_of_others())
 
 
-def _reviews_of_others(grant: Grant) -> list[UUID]:
-    """A subject within the grant may once have used an agent outside it."""
-    outside = hidden(grant)
-    history = Revision.of(grant).filter(subject__in=subjects(grant))
-    past = {
-        (subject_id, number)
-        for subject_id, number, uses in history.values_list("subject_id", "number", "uses")
-        if outside.intersection(uses)
-    }
-    affected = Review.of(grant).filter(subject_id__in={subject_id for subject_id, _ in past})
-    return [
-        review.id
-        for review in affected.select_related("subject").defer("report")
-        if (review.subject_id, review.basis[review.subject.reference][0]) in past
-    ]
-
-
-def hidden(grant: Grant) -> set[str]:
-    """References to the agents outside the grant, and to all that uses one, as a draft or live.
-
-    Also to the skills, sources and connectors that nothing else uses.
+class Reach:
+    """What a grant for some agents does not reach: the other agents, and all that uses one, as a
+    draft or live. Also the skills, sources and connectors that nothing else uses.
     """
-    if grant.agent_ids is None:
-        return set()
-    users: defaultdict[str, list[str]] = defaultdict(list)
-    outside = [ABOUT_ALL]
-    rows = Subject.of(grant).values_list("kind", "slug", "deleted_at", "draft__uses", "live__uses")
-    for kind, slug, deleted_at, draft_uses, live_uses in rows:
-        if kind == "agent" and slug not in grant.agent_ids:
-            outside += [reference(kind, slug), reference(ABOUT, slug)]
-        if not deleted_at:
-            for used in {*(draft_uses or ()), *(live_uses or ())}:
-                users[used].append(reference(kind, slug))
-    others = {*outside, *reached(outside, users)}
-    return others | {
-        used
-        for used, by in users.items()
-        if used.startswith(("skill:", "source:", "connector:")) and others.issuperset(by)
-    }
+
+    def __init__(self, usage: Usage, agent_ids: frozenset[str]) -> None:
+        users: defaultdict[str, list[str]] = defaultdict(list)
+        outside = [ABOUT_ALL]
+        for each in usage.subjects:
+            kind, _, slug = each.reference.partition(":")
+            if kind == "agent" and slug not in agent_ids:
+                outside += [each.reference, reference(ABOUT, slug)]
+            for used in () if each.is_deleted else {*each.draft_uses, *each.live_uses}:
+                users[used].append(each.reference)
+        others = {*outside, *reached(outside, users)}
+        self.hidden = frozenset(others) | {
+            used
+            for used, by in users.items()
+            if used.startswith(("skill:", "source:", "connector:")) and others.issuperset(by)
+        }
+        self.hidden_subjects = listed(ref for ref in self.hidden if not ref.startswith(ABOUT))
+        within = (each for each in usage.subjects if each.reference not in self.hidden)
+        self.subject_ids = listed((each.id for each in within if not each.is_deleted), "uuid")
+
+    @classmethod
+    def of(cls, grant: Grant) -> "Reach":
+        usage, agent_ids = Usage.of(grant.account.id), frozenset(grant.agent_ids or ())
+        return usage.derive(agent_ids, lambda: cls(usage, agent_ids))
+
+    def reviews_of_others(self) -> list[UUID]:
+        """A subject within the grant may once have used an agent outside it."""
+        past = self._revisions_of_others
+        affected = Review.objects.filter(subject_id__in={subject_id for subject_id, _ in past})
+        return [
+            review.id
+            for review in affected.select_related("subject").defer("report")
+            if (review.subject_id, review.basis[review.subject.reference][0]) in past
+        ]
+
+    @cached_property
+    def _revisions_of_others(self) -> set[tuple[UUID, int]]:
+        history = Revision.objects.filter(subject__in=self.subject_ids)
+        return {
+            (subject_id, number)
+            for subject_id, number, uses in history.values_list("subject_id", "number", "uses")
+            if self.hidden.intersection(uses)
+        }
+
+
+def hidden(grant: Grant) -> frozenset[str]:
+    """References to what is outside the grant."""
+    return frozenset() if grant.agent_ids is None else Reach.of(grant).hidden
 
 
 def hidden_slugs(grant: Grant, kind: str) -> list[str]:
@@ -104,10 +121,3 @@ def reached(start: Iterable[str], links: dict[str, list[str]]) -> set[str]:
         found |= new
         frontier += new
     return found
-
-
-def _any_of(references: Iterable[str]) -> Q:
-    slugs = defaultdict(list)
-    for kind, _, slug in (each.partition(":") for each in references):
-        slugs[kind].append(slug)
-    return Q(*(Q(kind=kind, slug__in=some) for kind, some in slugs.items()), _connector=Q.OR)

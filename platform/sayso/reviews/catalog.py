@@ -1,21 +1,33 @@
 """An account's subjects as one consistent set of revisions: the drafts, the live ones, or a mix."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 from uuid import UUID
 
 from sayso.accounts.grants import Grant
+from sayso.database import listed
 from sayso.errors import Problem
 from sayso.reviews.access import find_subject, reached, subjects
 from sayso.reviews.kinds import KINDS
-from sayso.reviews.models import Revision, Subject, reference
+from sayso.reviews.memo import Kept
+from sayso.reviews.models import Revision, Subject
+from sayso.reviews.usage import Usage
+
+T = TypeVar("T")
+REVISIONS: Kept[UUID, Revision] = Kept(512)
 
 
-@lru_cache(maxsize=512)
 def revision_by_id(revision_id: UUID) -> Revision:
     """For an id that came from a subject or a run. A revision never changes, so it is kept."""
-    return Revision.objects.get(id=revision_id)
+    return REVISIONS.get(revision_id, lambda: Revision.objects.get(id=revision_id))
+
+
+def load_revisions(ids: Iterable[UUID | None]) -> None:
+    """Read at once those that `revision_by_id` would read one by one."""
+    if missing := {id for id in ids if id and REVISIONS.find(id) is None}:
+        for revision in Revision.objects.filter(id__in=listed(missing, "uuid")):
+            REVISIONS.put(revision.id, revision)
 
 
 class Catalog:
@@ -26,6 +38,30 @@ class Catalog:
         self.grant = grant
         self._drafts = drafts
         self._subjects: dict[str, Subject | None] = {each.reference: each for each in known}
+        self._once: dict[Callable[[Grant], Any], Any] = {}
+
+    def with_drafts(self, drafts: bool | Collection[str]) -> "Catalog":
+        """Another choice of revisions. What either has read, the other need not."""
+        other = Catalog(self.grant, drafts=drafts)
+        other._subjects, other._once = self._subjects, self._once
+        return other
+
+    def once(self, read: Callable[[Grant], T]) -> T:
+        """Something else of the account's that many of its subjects rest on."""
+        if read not in self._once:
+            self._once[read] = read(self.grant)
+        found: T = self._once[read]
+        return found
+
+    def load(self, refs: Iterable[str]) -> None:
+        """Read at once what would be read one by one."""
+        unknown = {ref for ref in refs if ref not in self._subjects}
+        if len(unknown) > 1:
+            kinds, _, slugs = zip(*(ref.partition(":") for ref in unknown), strict=True)
+            named = subjects(self.grant).filter(kind__in=set(kinds), slug__in=listed(slugs))
+            found = {each.reference: each for each in named}
+            self._subjects.update({ref: found.get(ref) for ref in unknown})
+            load_revisions(id for each in found.values() for id in (each.draft_id, each.live_id))
 
     def subject(self, ref: str) -> Subject | None:
         if ref not in self._subjects:
@@ -47,11 +83,13 @@ class Catalog:
         """These subjects and all that they use, directly or not. What is missing is left out."""
         found: dict[str, Revision] = {}
         frontier = list(roots)
-        for ref in frontier:
-            is_subject = ref.partition(":")[0] in KINDS
-            if is_subject and ref not in found and (revision := self.revision(ref)):
-                found[ref] = revision
-                frontier += revision.uses
+        while frontier := [ref for ref in frontier if ref.partition(":")[0] in KINDS]:
+            self.load(frontier)
+            level, frontier = frontier, []
+            for ref in level:
+                if ref not in found and (revision := self.revision(ref)):
+                    found[ref] = revision
+                    frontier += revision.uses
         return found
 
     def turned_on(self, pins: Mapping[str, Revision]) -> dict[str, Revision]:
@@ -81,9 +119,4 @@ class Catalog:
 
 def live_dependents(grant: Grant, refs: Iterable[str]) -> list[str]:
     """The live subjects that use any of these, directly or not, whether or not the grant may."""
-    users: defaultdict[str, list[str]] = defaultdict(list)
-    live = Subject.of(grant).filter(deleted_at=None, live__isnull=False)
-    for kind, slug, uses in live.values_list("kind", "slug", "live__uses"):
-        for used in uses:
-            users[used].append(reference(kind, slug))
-    return sorted(reached(refs, users))
+    return sorted(reached(refs, Usage.of(grant.account.id).live_users))

@@ -1,12 +1,32 @@
+from typing import Any
+from uuid import UUID, uuid4
+
 from django.db import models
 
-from sayso.accounts.models import AccountRow
-from sayso.database import JsonText
+from sayso.accounts.models import Account, AccountRow
+from sayso.database import JsonText, Sql
 
 
 def reference(kind: str, slug: str) -> str:
     """How one subject names another."""
     return f"{kind}:{slug}"
+
+
+class Stamp(models.Model):
+    """Changes whenever one of the account's subjects does. `Usage` is kept until then."""
+
+    _RENEW = Sql(
+        """INSERT INTO reviews_stamp (account_id, value) VALUES (%s, %s)
+        ON CONFLICT (account_id) DO UPDATE SET value = excluded.value"""
+    )
+
+    account = models.OneToOneField(Account, models.CASCADE, primary_key=True, related_name="+")
+    value = models.UUIDField()
+
+    @classmethod
+    def renew(cls, account_id: UUID) -> None:
+        """Saving a subject does this by itself. Writing many at once does not."""
+        cls._RENEW.run(account_id.hex, uuid4().hex)
 
 
 class Subject(AccountRow):
@@ -31,6 +51,11 @@ class Subject(AccountRow):
 
     def __str__(self) -> str:
         return f'{self.kind} "{self.slug}"'
+
+    def save(self, **options: Any) -> None:
+        super().save(**options)
+        if options.get("update_fields") != ["enabled"]:
+            Stamp.renew(self.account_id)
 
     @property
     def reference(self) -> str:
@@ -82,7 +107,11 @@ class Review(AccountRow):
     decided_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["account", "created_at"])]
+        indexes = [
+            models.Index(fields=["account", "created_at"]),
+            models.Index(fields=["account", "status", "created_at"]),
+            models.Index(fields=["subject", "status", "created_at"]),
+        ]
 
     def __str__(self) -> str:
         return f"Review of the {self.subject}"

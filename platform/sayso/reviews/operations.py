@@ -7,14 +7,18 @@ from pydantic import Field, model_validator
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
+from sayso.database import in_thread
 from sayso.errors import Conflict, NotFound
 from sayso.registry.operation import Does, SignedIn, Surface, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject, reviews
 from sayso.reviews.kinds import KINDS, kind_named
+from sayso.reviews.memo import Memo
 from sayso.reviews.models import Review, Revision, Subject
+from sayso.reviews.report import plan_review
 from sayso.reviews.services import decisions, drafts
+from sayso.reviews.services.staleness import fresh_plan
 
 Remark = Annotated[str, Field(max_length=10_000)]
 RevisionNumber = Annotated[int, Field(ge=0, lt=2**31)]
@@ -123,19 +127,32 @@ class SavedRevision(Result):
     revision: int
 
 
+async def _rehearse_request(grant: Grant, request: ReviewRequest) -> Memo:
+    return await in_thread(Memo.of, lambda: plan_review(grant, request.subject(grant), alone=False))
+
+
+async def _rehearse_approval(grant: Grant, request: Approval) -> Memo:
+    return await in_thread(
+        Memo.of, lambda: fresh_plan(decisions.access_review(grant, request.review_id))
+    )
+
+
 @operation(
     _WRITERS,
     "reviews request",
     Does.SET,
+    before=_rehearse_request,
     examples=["--routine-id weekly-report --note 'Adds the top clients'"],
 )
-def request_review(grant: Grant, request: ReviewRequest) -> ReviewSummary:
+def request_review(grant: Grant, request: ReviewRequest, rehearsed: Memo) -> ReviewSummary:
     """Ask the owner to approve a draft, and get the link to hand over. Nothing goes live yet.
 
     The review takes in the drafts that the subject depends on, and a routine's staged schedules
     and triggers. Saving any of them again makes it stale.
     """
-    return ReviewSummary.of(decisions.request_review(grant, request.subject(grant), request.note))
+    with rehearsed.in_use():
+        review = decisions.request_review(grant, request.subject(grant), request.note)
+    return ReviewSummary.of(review)
 
 
 @operation(Scope.READ, "reviews get", surfaces=(Surface.AGENTS, Surface.WORKBENCH))
@@ -154,11 +171,13 @@ def list_reviews(grant: Grant, request: ReviewQuery) -> Page[ReviewSummary]:
     return paginate(found, request, ReviewSummary.of)
 
 
-@operation(SignedIn.OWNER, "reviews approve", Does.SET)
-def approve_review(grant: Grant, request: Approval) -> ReviewSummary:
+@operation(SignedIn.OWNER, "reviews approve", Does.SET, before=_rehearse_approval)
+def approve_review(grant: Grant, request: Approval, rehearsed: Memo) -> ReviewSummary:
     """Make exactly what the review showed live. It is refused if any of that has moved since."""
     enable = list(map(str, request.enable))
-    return ReviewSummary.of(decisions.approve(grant, request.review_id, enable, request.comment))
+    with rehearsed.in_use():
+        review = decisions.approve(grant, request.review_id, enable, request.comment)
+    return ReviewSummary.of(review)
 
 
 @operation(SignedIn.OWNER, "reviews reject", Does.SET)

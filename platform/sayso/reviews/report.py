@@ -1,5 +1,6 @@
 """What a review pins and shows. All of it is computed here, and none comes from the requester."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -9,6 +10,7 @@ from sayso.errors import Problem
 from sayso.registry.shapes import Result
 from sayso.reviews.catalog import Catalog, live_dependents, revision_by_id
 from sayso.reviews.kinds import Findings, Staged, kind_named
+from sayso.reviews.memo import Memo
 from sayso.reviews.models import Subject
 
 
@@ -50,20 +52,31 @@ class Plan:
     changed: list[Subject]
 
 
-def plan_review(grant: Grant, subject: Subject, *, alone: bool) -> Plan:
-    # The owner must see every dependent, also those outside the requester's grant.
-    grant = system_grant(grant.account)
-    root = subject.reference
-    drafts, live = Catalog(grant, drafts={root} if alone else True), Catalog(grant, drafts=False)
-    roots = [root, *filter(drafts.subject, kind_named(subject.kind).members(subject))]
+def plan_review(
+    grant: Grant, subject: Subject, *, alone: bool, unsaved: Iterable[Subject] = ()
+) -> Plan:
+    """`unsaved` is for a rehearsal: subjects as they are about to be."""
+    with Memo().in_use():
+        # The owner must see every dependent, also those outside the requester's grant.
+        return _plan(
+            Catalog(system_grant(grant.account), drafts=False, known=unsaved), subject, alone
+        )
+
+
+def _plan(live: Catalog, subject: Subject, alone: bool) -> Plan:
+    grant, root = live.grant, subject.reference
+    drafts = live.with_drafts({root} if alone else True)
+    members = kind_named(subject.kind).members(subject)
+    drafts.load(members)
+    roots = [root, *filter(drafts.subject, members)]
     changed = {
         ref: found
         for ref, revision in drafts.closure(roots).items()
         if (found := drafts.subject(ref)) and found.live_id != revision.id
     }
-    after = Catalog(grant, drafts={root, *changed})
+    after = live.with_drafts({root, *changed})
     shown = list(dict.fromkeys([*roots, *changed]))
-    dependents = [ref for ref in live_dependents(grant, changed) if ref not in shown]
+    dependents = sorted(set(live_dependents(grant, changed)).difference(shown))
 
     basis: dict[str, Any] = {}
     for ref, revision in after.closure(shown + dependents).items():

@@ -13,11 +13,11 @@ from pydantic_core import from_json
 from sayso.accounts.grants import Grant
 from sayso.accounts.models import Account
 from sayso.bell import Bell
-from sayso.database import Sql
+from sayso.database import HasKeyIn, Sql
 from sayso.errors import Conflict, Failure, Invalid, NotFound, Problem
 from sayso.inbox.services import entries as inbox
 from sayso.prepared import Prepared, insert
-from sayso.reviews.access import hidden
+from sayso.reviews.access import Reach
 from sayso.reviews.models import Revision, Subject
 from sayso.runs.endings import CANCELLED, end_unheld
 from sayso.runs.models import Entry, Question, Run
@@ -28,8 +28,9 @@ _IS_HALTED = Sql("SELECT stopped OR suspended FROM accounts_account WHERE id = %
 
 def runs(grant: Grant) -> QuerySet[Run]:
     found = Run.of(grant)
-    outside = hidden(grant)
-    return found.exclude(pins__has_any_keys=list(outside)) if outside else found
+    if grant.agent_ids is None:
+        return found
+    return found.exclude(HasKeyIn("pins", Reach.of(grant).hidden_subjects))
 
 
 def access_run(grant: Grant, run_id: UUID, *, program: str = "", lock: bool = False) -> Run:

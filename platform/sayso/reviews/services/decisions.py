@@ -4,14 +4,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from uuid import UUID
 
+from django.db.models import F
 from django.utils import timezone
 
 from sayso.accounts.grants import Grant
+from sayso.database import listed
 from sayso.errors import Conflict, Forbidden, Invalid, NotFound
 from sayso.inbox.services import entries as inbox
 from sayso.reviews.access import reviews
 from sayso.reviews.kinds import kind_named
-from sayso.reviews.models import Review, Revision, Subject
+from sayso.reviews.models import Review, Revision, Stamp, Subject
 from sayso.reviews.report import Plan, plan_review
 from sayso.reviews.services.drafts import lock_configuration
 from sayso.reviews.services.staleness import fresh_plan, retire_stale
@@ -78,8 +80,7 @@ def approve(grant: Grant, review_id: UUID, enable: Collection[str], comment: str
     _require_valid(plan)
     if unknown := set(enable) - {staged.id for staged in plan.report.automation}:
         raise Invalid.at("enable", f"This review has no schedule or trigger {min(unknown)}.")
-    for subject in plan.changed:
-        publish(grant, subject)
+    publish(grant, *plan.changed)
     review.subject.refresh_from_db()
     kind_named(review.subject.kind).approved(grant, review.subject, enable)
     _decide(grant, review, Status.APPROVED, comment)
@@ -95,11 +96,14 @@ def reject(grant: Grant, review_id: UUID, comment: str) -> Review:
     return _decide(grant, review, Status.REJECTED, comment or review.comment)
 
 
-def publish(grant: Grant, subject: Subject) -> None:
+def publish(grant: Grant, *subjects: Subject) -> None:
     _require_owner(grant)
-    Revision.objects.filter(id=subject.latest.id).update(approved_at=timezone.now())
-    subject.live_id = subject.draft_id
-    subject.save(update_fields=["live"])
+    for subject in subjects:
+        subject.live_id = subject.draft_id
+    changed = Subject.objects.filter(id__in=listed((each.id for each in subjects), "uuid"))
+    Revision.objects.filter(id__in=changed.values("draft")).update(approved_at=timezone.now())
+    changed.update(live=F("draft"))
+    Stamp.renew(grant.account.id)
 
 
 def _require_owner(grant: Grant) -> None:

@@ -1,19 +1,23 @@
 """Saving drafts, and turning subjects off. Nothing here moves a live pointer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.utils import timezone
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.models import Account
+from sayso.database import Sql
 from sayso.errors import Conflict, Forbidden, NotFound
+from sayso.prepared import insert_all
 from sayso.reviews.access import access_subject, hidden
 from sayso.reviews.catalog import live_dependents
 from sayso.reviews.kinds import kind_named
-from sayso.reviews.models import Revision, Subject
+from sayso.reviews.models import Revision, Stamp, Subject
 from sayso.reviews.services.staleness import retire_stale
 from sayso.reviews.signals import subject_deleted
+
+_POINT = Sql("UPDATE reviews_subject SET draft_id = %s WHERE id = %s")
 
 
 @dataclass(frozen=True)
@@ -64,10 +68,11 @@ def access_revision(grant: Grant, subject: Subject, number: int) -> Revision:
     return revision
 
 
-def _add_revision(grant: Grant, subject: Subject, number: int, draft: Draft) -> Subject:
-    subject.draft = Revision.objects.create(
+def revision_for(grant: Grant, subject: Subject, number: int, draft: Draft) -> Revision:
+    """Not yet saved."""
+    return Revision(
         account=grant.account,
-        subject=subject,
+        subject_id=subject.id,
         number=number,
         title=draft.title,
         description=draft.description,
@@ -75,6 +80,23 @@ def _add_revision(grant: Grant, subject: Subject, number: int, draft: Draft) -> 
         author=grant.actor,
         text=draft.text,
     )
+
+
+def save_drafts(grant: Grant, drafted: Sequence[Subject]) -> None:
+    """Many at once, each new or read under the lock, with an unsaved revision as its `draft`."""
+    if drafted:
+        new = [each for each in drafted if each._state.adding]
+        old = [each for each in drafted if not each._state.adding]
+        insert_all(new)
+        Revision.objects.bulk_create(each.latest for each in drafted)
+        _POINT.run_many([(each.latest.id.hex, each.id.hex) for each in old])
+        Stamp.renew(grant.account.id)
+        retire_stale(grant.account, [each.reference for each in drafted])
+
+
+def _add_revision(grant: Grant, subject: Subject, number: int, draft: Draft) -> Subject:
+    subject.draft = revision_for(grant, subject, number, draft)
+    subject.draft.save(force_insert=True)
     subject.save(update_fields=["draft"])
     retire_stale(grant.account, [subject.reference])
     return subject
