@@ -2,13 +2,16 @@
 PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 
-.PHONY: run test lint format
+# Without cached bytecode, each of Sayso's processes takes seconds longer to start.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint format reference
 
 run: | $(UV)
 	@$(UV) run --no-dev sayso serve $(ARGS)
 
 test: | $(UV)
-	$(UV) run pytest $(or $(ARGS),-n auto)
+	$(UV) run pytest $(or $(ARGS),-n auto -m "not long")
 
 lint: | $(UV)
 	$(UV) run ruff check .
@@ -19,6 +22,9 @@ lint: | $(UV)
 format: | $(UV)
 	$(UV) run ruff check --fix-only .
 	$(UV) run ruff format .
+
+reference: | $(UV)
+	$(UV) run manage.py print_reference > docs/reference.md
 
 # Debian's Python may come with pip or with venv's copy of it, so either will do.
 .tools/bin/uv:

@@ -1,9 +1,34 @@
 """Most tests share one real server and one scripted model, and each has an account of its own."""
 
-import pytest
+import os
+import shutil
 
+import pytest
+from django.db import connections
+
+from tests.support import postgresql
 from tests.support.installation import Installation
+from tests.support.migrated import migrated
 from tests.support.model_server import ModelServer
+
+
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since many tests wait for a lease, a timer or a model."""
+    return min(os.cpu_count() + 2, 8)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup():
+    """For the tests that use Django in their own process."""
+    settings = connections["default"].settings_dict
+    if postgresql.SERVER:
+        url = postgresql.new_database(like=migrated(on_postgresql=True))
+        settings["NAME"] = url.rpartition("/")[2]
+        yield
+        postgresql.drop_database(url)
+    else:
+        shutil.copy(migrated(on_postgresql=False), settings["NAME"])
+        yield
 
 
 @pytest.fixture(scope="session")

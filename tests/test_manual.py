@@ -5,6 +5,7 @@ import re
 import pytest
 
 from routines.language import check_routine
+from sayso.registry.reference import reference
 from tests.routines.language.account import INVENTORY
 from tests.support.installation import ROOT
 
@@ -40,3 +41,9 @@ def test_each_link_leads_to_a_page_and_the_readme_lists_them_all():
 
     assert [target for each in linked.values() for target in each if not target.exists()] == []
     assert set(ROOT.glob("docs/*.md")) - linked[ROOT / "README.md"] == set()
+
+
+def test_the_reference_is_that_of_todays_operations():
+    is_current = PAGES[ROOT / "docs/reference.md"] == reference()
+
+    assert is_current, "Run `make reference`."

@@ -102,6 +102,10 @@ def search(query: str, limit: int = 10, *, every_word: bool = False) -> list[Hit
         rarity = math.log(1 + len(sections) / (1 + sum(map(bool, counts))))
         for index, count in enumerate(counts):
             scores[index] += rarity * count / (count + 1.5)
+    # The reference names everything once, and would crowd out the pages that explain it.
+    scores = [
+        n / 2 if s[0].name == "reference" else n for n, s in zip(scores, sections, strict=True)
+    ]
     ranked = sorted(zip(scores, sections, strict=True), key=lambda pair: -pair[0])
     return [
         Hit(page, heading, _excerpt(_plain(body), patterns))

@@ -45,7 +45,7 @@ def test_a_preview_can_be_followed_from_its_start(command, key, script, status, 
 
 
 def test_following_goes_on_through_a_question(sayso, owner, key):
-    run_id = owner.start([{"ask": {"question": "Go on?"}}])
+    run_id = owner.start([{"ask": {"question": "Go on?"}}, {"value": "{previous}"}])
     environment = sayso.environment | {"SAYSO_URL": sayso.url, "SAYSO_API_KEY": key.key}
     command = [*sayso.command, "runs", "follow", run_id]
 

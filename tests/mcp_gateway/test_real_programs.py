@@ -12,6 +12,7 @@ from tests.mcp_gateway.offline.programs import isolated
 from tests.support.installation import ROOT
 
 
+@pytest.mark.long
 @pytest.mark.timeout(900)
 def test_claude_code_codex_and_the_conformance_suite_work_with_sayso(tmp_path):
     files = [f"tests/mcp_gateway/offline/{name}.py" for name in ("coding_agents", "conformance")]

@@ -9,6 +9,7 @@ from tests.support.installation import ROOT
 from tests.support.programs import missing, require
 
 
+@pytest.mark.long
 @pytest.mark.timeout(900)
 def test_several_hosts_come_through_faults(tmp_path):
     """It runs in namespaces of its own, so that its network and its disk touch nothing else."""

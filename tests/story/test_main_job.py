@@ -22,11 +22,11 @@ SLOW = 240_000
     ("fresh_sayso", "provider"),
     [
         ("checkout", "scripted"),
-        ("wheel", "scripted"),
-        ("git", "scripted"),
-        ("checkout", "openai_compatible"),
-        ("checkout", "openai"),
-        ("checkout", "anthropic"),
+        pytest.param("wheel", "scripted", marks=pytest.mark.long),
+        pytest.param("git", "scripted", marks=pytest.mark.long),
+        pytest.param("checkout", "openai_compatible", marks=pytest.mark.long),
+        pytest.param("checkout", "openai", marks=pytest.mark.long),
+        pytest.param("checkout", "anthropic", marks=pytest.mark.long),
     ],
     indirect=True,
 )

@@ -1,6 +1,5 @@
 """A real Sayso: `sayso serve` as a child process, on its own data folder and port."""
 
-import atexit
 import json
 import os
 import shutil
@@ -8,11 +7,9 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import textwrap
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 import httpx2
@@ -20,8 +17,8 @@ import psutil
 
 from tests.support import postgresql
 from tests.support.callers import Member
+from tests.support.migrated import ROOT, migrated
 
-ROOT = Path(__file__).resolve().parents[2]
 PASSWORD = "correct horse battery staple"
 
 
@@ -37,21 +34,6 @@ def eventually(look, timeout=60, every=0.05):
         assert time.monotonic() < deadline, f"still {seen!r} after {timeout} s"
         time.sleep(every)
     return seen
-
-
-@cache
-def _migrated(on_postgresql):
-    """The name of a database, or the path of one, with every table and no row."""
-    home = tempfile.mkdtemp(prefix="sayso-migrated-")
-    atexit.register(shutil.rmtree, home)
-    url = postgresql.new_database() if on_postgresql else ""
-    settings = {"SAYSO_HOME": home, "SAYSO_DATABASE_URL": url}
-    environment = {**os.environ, **settings, "DJANGO_SETTINGS_MODULE": "sayso.settings"}
-    migrate = [sys.executable, "manage.py", "migrate", "--verbosity=0", "--skip-checks"]
-    subprocess.run(migrate, cwd=ROOT, env=environment, check=True)
-    if on_postgresql:
-        atexit.register(postgresql.drop_database, url)
-    return url.rpartition("/")[2] or Path(home, "sayso.sqlite3")
 
 
 class Installation:
@@ -75,13 +57,13 @@ class Installation:
         self._database = None
         if postgresql.SERVER and "SAYSO_DATABASE_URL" not in self.environment:
             self._database = self.environment["SAYSO_DATABASE_URL"] = postgresql.new_database(
-                like="template1" if empty else _migrated(on_postgresql=True)
+                like="template1" if empty else migrated(on_postgresql=True)
             )
         elif not (
             empty or self.environment.get("SAYSO_DATABASE_URL") or (self.home / "data").exists()
         ):
             (self.home / "data").mkdir(mode=0o700)
-            shutil.copy(_migrated(on_postgresql=False), self.home / "data")
+            shutil.copy(migrated(on_postgresql=False), self.home / "data/sayso.sqlite3")
         self.process = self._console = None
 
     def __enter__(self):

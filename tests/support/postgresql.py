@@ -20,3 +20,14 @@ def drop_database(url):
     server, _, name = url.rpartition("/")
     with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
         connection.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
+
+
+def has_database(name):
+    with psycopg.connect(f"{SERVER}/postgres") as connection:
+        return connection.execute("SELECT 1 FROM pg_database WHERE datname = %s", [name]).rowcount
+
+
+def rename_database(url, name):
+    server, _, old_name = url.rpartition("/")
+    with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
+        connection.execute(f"ALTER DATABASE {old_name} RENAME TO {name}")

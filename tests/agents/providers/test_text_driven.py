@@ -50,6 +50,7 @@ def test_a_message_cannot_pass_for_another_turn():
     assert (message.text.count("<turn"), message.text.count("</turn")) == (1, 1)
 
 
+@pytest.mark.long
 @pytest.mark.timeout(600)
 def test_the_real_claude_program_serves_as_a_model(tmp_path):
     inner = [sys.executable, "-m", "pytest", "-q", f"--basetemp={tmp_path}"]
