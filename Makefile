@@ -24,7 +24,7 @@ format: | $(UV)
 	$(UV) run ruff format .
 
 reference: | $(UV)
-	$(UV) run manage.py print_reference > docs/reference.md
+	SAYSO_HOME=.tools/home $(UV) run manage.py print_reference > docs/reference.md
 
 # Debian's Python may come with pip or with venv's copy of it, so either will do.
 .tools/bin/uv:
