@@ -20,7 +20,7 @@ from tests.support.steps import each, say
 
 GOAL_MS = 250
 PAGES = ("/", "/runs/", "/routines/", "/inbox/", "/spend/")
-RUN_PAGES = ("/runs/RUN/", "/runs/RUN/progress/", "/runs/RUN/?show=items")
+RUN_PAGES = ("/runs/RUN/", "/runs/RUN/?show=steps", "/runs/RUN/?show=items")
 READS = ("list_routine_runs", "list_routines", "get_account")
 RUN_READS = ("get_routine_run", "get_routine_session_history")
 

@@ -55,14 +55,21 @@ _TOTALS = """
     from sayso.runs.models import Run
     result = dict(Run.objects.values_list("status").annotate(Count("id")))
 """
+_TABLES = """
+    from sayso.database import Sql
+    tables = Sql(
+        "SELECT relname, pg_total_relation_size(relid) FROM pg_stat_user_tables ORDER BY 2 DESC"
+    ).rows()[:6]
+    result = [(*table, *Sql(f"SELECT COUNT(*) FROM {table[0]}").rows()[0]) for table in tables]
+"""
 
 
 class Traffic:
     """Each method is one thing that a user or a program does. It raises if that goes wrong."""
 
     A_MINUTE = {
-        "chain": 60, "batch": 4, "script": 30, "tools": 30, "question": 10, "cancel": 6,
-        "webhook": 60, "chat": 30, "page": 60, "mcp": 60, "dropped_socket": 30,
+        "chain": 90, "batch": 6, "script": 45, "tools": 45, "question": 15, "cancel": 9,
+        "webhook": 90, "chat": 45, "page": 90, "mcp": 90, "dropped_socket": 45,
     }  # fmt: skip
 
     def __init__(self, sayso: Sayso, hook_url: str, key: str) -> None:
@@ -204,6 +211,8 @@ async def load(on: Rig, tools: ToolServer, seconds: float, rate: float) -> bool:
     print(
         f"{DATABASE}, {seconds / 60:g} minutes, {cores:.2f} of a core\n{dict(done)}\nruns: {runs}"
     )
+    for table, size, rows in on.installation.execute(_TABLES) if postgresql.SERVER else ():
+        print(f"{table}: {rows:,} rows, of {size / max(rows, 1):,.0f} bytes with their indexes")
     print(f"errors: {len(errors)}", *errors[:10], sep="\n")
     return report(samples) and not errors and not runs.keys() & {"failed", "partial"}
 

@@ -3,23 +3,41 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import psycopg
-from django.db import connections
+from django.db import connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 from psycopg.sql import SQL, Identifier
 
 from sayso.database import Sql
+from sayso.transactions import OUTAGE
 
 logger = logging.getLogger(__name__)
 Heard = Callable[[set[bytes]], object]
 
-_NOTIFY = Sql("SELECT pg_notify(%s, %s)")
+_NOTIFY = Sql("SELECT pg_notify(to_, note) FROM unnest(%s::text[], %s::text[]) AS ring (to_, note)")
+_unsent: WeakKeyDictionary[BaseDatabaseWrapper, set[tuple[str, str]]] = WeakKeyDictionary()
 _Listeners = list[tuple[str, Heard]]
 _lines: dict[tuple[asyncio.AbstractEventLoop, str], tuple[_Listeners, asyncio.Task[None]]] = {}
 
 
 def ring(channel: str, bell: str, about: bytes) -> None:
-    _NOTIFY.run(channel, f"{bell} {about.hex()}")
+    """After the commit, not in it: a commit that notifies holds a lock on all others that do, on
+    the whole server, until its disk has synced. One that writes nothing syncs nothing."""
+    unsent = _unsent.setdefault(connections["default"], set())
+    unsent.add((channel, f"{bell} {about.hex()}"))
+    transaction.on_commit(partial(_send, unsent))
+
+
+def _send(unsent: set[tuple[str, str]]) -> None:
+    if unsent:
+        channels, notes = map(list, zip(*unsent, strict=True))
+        unsent.clear()
+        with suppress(*OUTAGE):  # The work is saved, and listeners look for it anyway.
+            _NOTIFY.run(channels, notes)
 
 
 def listen(channel: str, bell: str, heard: Heard) -> Callable[[], None]:

@@ -82,8 +82,8 @@ class Commits:
                     self._read_signals()
                 work, self._work = self._work, []
                 outcomes = [(future, attempt(each)) for each, future in work if not future.done()]
-                granted = self.till.book()
                 _APPEND.run_many(self._rows)
+                granted = self.till.book()  # Last, since other workers wait for what it locks.
         except Exception as error:
             self._failed(error, settled_rows)
             return

@@ -32,6 +32,7 @@ CANCELLED = "cancelled"
 """The code of the failure that ends a run as cancelled."""
 
 _AT_ONCE = 5000  # A query takes only so many parameters.
+_SAVE_TIME_EVERY_S = 10
 _COUNTERS = "agent_calls = %s, failed_items = %s, cost = %s, worked = %s, warnings = %s"
 _PROGRESS = Sql(f"UPDATE runs_run SET {_COUNTERS} WHERE id = %s")
 _LET_GO = f"UPDATE runs_run SET worker_id = NULL, crashes = 0, {_COUNTERS}, status = %s"
@@ -42,7 +43,13 @@ _REST = Sql(f"UPDATE runs_run SET {_COUNTERS}, status = %s WHERE id = %s AND sig
 
 
 def save_progress(executions: Iterable["Execution"]) -> None:
-    _PROGRESS.run_many([(*_counters(each), each.run.id.hex) for each in executions])
+    """Of the runs that have got further, and now and then of those whose time alone has."""
+    rows, moment = [], int(time.monotonic() // _SAVE_TIME_EVERY_S)
+    for each in executions:
+        if (progress := (each.journal.number, each.cost, moment)) != each.saved:
+            each.saved = progress
+            rows.append((*_counters(each), each.run.id.hex))
+    _PROGRESS.run_many(rows)
 
 
 def park(execution: "Execution", status: str, wake_at: float | None) -> None:

@@ -30,6 +30,8 @@ class Execution:
         self.stopping: Halt | Release | None = None
         self.task: asyncio.Task[None] | None = None
         self.taken_at = time.monotonic()
+        self.saved: object = None
+        """How far it was when its row was last brought up to date."""
         self._stopped = asyncio.Event()
         self._watchers: dict[str, set[Callable[[], None]]] = {}
         self._steps = 0
