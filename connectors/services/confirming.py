@@ -17,11 +17,13 @@ from sayso.errors import Conflict, Invalid, did_you_mean
 PROBE_TIMEOUT_S = 30
 
 
-async def probe(row: Connector, link: Link) -> dict[str, Any]:
-    """The offer, as it is stored."""
+async def probe(row: Connector, link: Link, polled_event: str = "") -> dict[str, Any]:
+    """The offer, as it is stored. With `polled_event`, the address must also serve that."""
     enter = f"An owner can connect it at {page_url(row.slug)}"
     try:
         async with asyncio.timeout(PROBE_TIMEOUT_S):
+            if polled_event:
+                await row.implementation.poll(link, polled_event, {}, None)
             return links.as_stored(link, await row.implementation.describe(link))
     except TimeoutError:
         raise Conflict(f"The {row} did not answer within {PROBE_TIMEOUT_S} seconds.") from None

@@ -24,6 +24,7 @@ from sayso.reviews.models import Subject
 _LISTED = 200
 _RULES = (
     "Read `get_account_authoring_inventory` first. Reuse what exists, and add the least.",
+    "If one of `list_templates` fits, `use_template` drafts it and asks for its review.",
     "Call `validate_routine` until it is valid. It is free, and gives every problem at once.",
     "Show the person the whole YAML. Ask before you save, probe, preview or enable anything.",
     "After saving, call `get_routine_readiness`, then preview with `start_routine_dry_run`.",

@@ -135,6 +135,7 @@ def plant(sayso, model, tool_server):
         "account_id": owner.account_id,
     }
     seed.values = {
+        "template_id": "weekly-report",
         "client": {"name": "Example"},
         "messages": [{"role": "customer", "text": "Hello"}],
         "yaml": draft.replace(SETUP, "Changed"),

@@ -144,6 +144,7 @@ def paths(seed, patterns=None, prefix=""):
     sections |= {"schedules": "schedule_id", "triggers": "trigger_id"}
     sections |= {"skills": "skill_id", "knowledge": "source_id"}
     fillers = {"kind": "routine", "name": "cli", "number": 1, "event_id": 1}
+    fillers["template_id"] = "weekly-report"
     for each in get_resolver().url_patterns if patterns is None else patterns:
         regex = prefix + each.pattern.regex.pattern.removeprefix("^")
         if isinstance(each, URLResolver):

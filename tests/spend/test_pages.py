@@ -10,7 +10,7 @@ def test_the_ledger_and_home_show_what_a_run_cost(owner):
     home = read(owner, "/")
     assert "$0.003 of $25.00 today" in home
     assert "1 succeeded" in home
-    assert "Your first routine" not in home
+    assert "See a routine run Done" in home
 
 
 def test_limits_are_saved_together_or_not_at_all(owner):

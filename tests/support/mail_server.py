@@ -18,10 +18,15 @@ class Mailbox:
     With `security`, it needs USERNAME and PASSWORD, and `authority` signed its certificate.
     """
 
-    def __init__(self, security="none"):
+    def __init__(self, security="none", *, takes_any_login=False):
         self.messages, self.recipients = [], []
         self.port, self.authority = free_port(), trustme.CA()
         options = {}
+        if takes_any_login:
+            options = {
+                "authenticator": lambda *_: AuthResult(success=True),
+                "auth_require_tls": False,
+            }
         if security != "none":
             context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
             self.authority.issue_cert("127.0.0.1").configure_cert(context)

@@ -38,13 +38,23 @@ class Pages:
             max_items=pages["max_items"].integer(1, MAX_ITEMS),
         )
 
-    def check(self, checker: "Checker", scope: Scope, tool: ToolInfo | None, path: Path) -> Schema:
+    def check(
+        self,
+        checker: "Checker",
+        scope: Scope,
+        tool: ToolInfo | None,
+        path: Path,
+        *,
+        needs_cursor: bool = True,
+    ) -> Schema:
         """Gives the schema of a page's list of items."""
         inner = scope | {"page": Shape((tool and tool.output_schema) or {})}
         for key, template in (("items", self.items), ("next_cursor", self.next_cursor)):
             if not template.references:
                 hint = f'Write a reference, such as "{{page.{key}}}".'
                 checker.findings.problem((*path, key), f"`{key}` reads nothing of the page.", hint)
+        if not needs_cursor and tool and not tool.pages and self.cursor_argument == "cursor":
+            return checker.read(self.items, (*path, "items"), inner)
         if tool and isinstance(
             found := follow(tool.input_schema, (self.cursor_argument,)), Mismatch
         ):

@@ -47,7 +47,9 @@ class PollStep(BatchStep):
 
     def check(self, checker: "Checker", scope: Scope) -> Shape:
         tool = check_call(self, self.tool, self.arguments, checker, scope)
-        items = self.pages.check(checker, scope, tool, self.at("pages"))
+        items = self.pages.check(
+            checker, scope, tool, self.at("pages"), needs_cursor=not self.rescan
+        )
         return self.check_batch(checker, scope, items)
 
     def bound(self, analyser: "Analyser") -> Bound:

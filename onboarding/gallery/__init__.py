@@ -1,0 +1,1 @@
+"""Ready-made routines. A template is one YAML file in `templates`, named for its id."""
