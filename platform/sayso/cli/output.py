@@ -12,6 +12,9 @@ from typing import Any
 from sayso.cli.api import Json
 
 WIDEST_CELL = 60
+# Which columns a narrow terminal keeps, after the first. The rest rank 4.
+RANKS = {"name": 0, "status": 0, "routine_id": 1, "created_at": 2, "error": 3, "url": 5}
+PROSE, NARROWEST_PROSE = {"description", "error", "text", "title"}, 20
 INSTANT = re.compile(r"2\d{3}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 # A terminal would obey these, and results hold other people's text.
 CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -79,32 +82,34 @@ def _table(rows: list[Any]) -> str:
         return "\n".join(map(_inline, rows))
     names = list(dict.fromkeys(name for row in rows for name in row))
     if not sys.stdout.isatty():
-        return _grid(rows, names)
+        return _grid(rows, dict.fromkeys(names, WIDEST_CELL))
     names = [name for name in names if any(row.get(name) not in (None, "", [], {}) for row in rows)]
-    shown, room = [], shutil.get_terminal_size().columns
-    # A link is as wide as several columns, and says no more than the id beside it.
-    for name in sorted(names, key=lambda name: name == "url"):
+    widths, room = {}, shutil.get_terminal_size().columns
+    for name in sorted(names, key=lambda name: -1 if name == names[0] else RANKS.get(name, 4)):
         width = max(len(name), *(len(_cell(row.get(name))) for row in rows))
-        if width <= room or not shown:
-            shown.append(name)
+        if name in PROSE and room >= NARROWEST_PROSE:
+            width = min(width, room)
+        if width <= room or not widths:
+            widths[name] = width
             room -= width + 2
-    hidden = ", ".join(name for name in names if name not in shown)
-    return _grid(rows, shown) + (hidden and f"\nNo room for: {hidden}. --json shows everything.")
+    grid = _grid(rows, {name: widths[name] for name in names if name in widths})
+    hidden = ", ".join(name for name in names if name not in widths)
+    return grid + (hidden and f"\nNo room for: {hidden}. --json shows everything.")
 
 
-def _grid(rows: list[Json], names: list[str]) -> str:
-    cells = [[_cell(row.get(name)) for name in names] for row in rows]
-    return columns([[name.upper() for name in names], *cells])
+def _grid(rows: list[Json], widths: dict[str, int]) -> str:
+    cells = [[_cell(row.get(name), width) for name, width in widths.items()] for row in rows]
+    return columns([[name.upper() for name in widths], *cells])
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, width: int = WIDEST_CELL) -> str:
     if isinstance(value, dict) and "message" in value:
         value = value["message"]
     elif isinstance(value, str) and INSTANT.fullmatch(value):
         with suppress(ValueError):
             value = f"{datetime.fromisoformat(value).astimezone():%Y-%m-%d %H:%M %Z}"
     text = " ".join(_inline(value).split())
-    return text if len(text) <= WIDEST_CELL else f"{text[: WIDEST_CELL - 3]}..."
+    return text if len(text) <= width else f"{text[: width - 3]}..."
 
 
 def _inline(value: Any) -> str:
