@@ -19,8 +19,9 @@ from agents.providers.messages import (
     ToolResult,
     Usage,
     UserText,
+    readable_arguments,
 )
-from agents.providers.schemas import enforceable
+from agents.providers.schemas import as_parameters, enforceable
 
 # Past this, an answer may take longer than the ten minutes that an unstreamed call is given.
 _MOST_UNSTREAMED_TOKENS = 8192
@@ -61,7 +62,11 @@ class AnthropicMessages:
             body["system"] = prompt.system
         if prompt.tools:
             body["tools"] = [
-                {"name": t.name, "description": t.description, "input_schema": t.parameters}
+                {
+                    "name": t.name,
+                    "description": t.description,
+                    "input_schema": as_parameters(t.parameters),
+                }
                 for t in prompt.tools
             ]
             # Writing the cache costs extra, and pays only when a later call extends this one.
@@ -101,7 +106,7 @@ class AnthropicMessages:
             return None
         for (index, name), parts in pieces.items():
             if name == "partial_json":
-                blocks[index]["input"] = _tool_input("".join(parts))
+                blocks[index]["input"] = readable_arguments("".join(parts))
             else:
                 blocks[index][name] = (blocks[index].get(name) or "") + "".join(parts)
         return {"content": list(blocks.values()), "stop_reason": stop_reason, "usage": usage}
@@ -136,15 +141,6 @@ class AnthropicMessages:
         return Reply(text, calls, "tool_calls" if calls else stop, usage, native)
 
 
-def _tool_input(arguments: str) -> Json:
-    """The format has no place for arguments that were cut off or malformed."""
-    try:
-        value = orjson.loads(arguments)
-    except orjson.JSONDecodeError:
-        return {}
-    return value if isinstance(value, dict) else {}
-
-
 def _blocks(message: Message, target: Target) -> list[Json]:
     if isinstance(message, UserText):
         # Blank text is refused, and a conversation cannot go without the turn.
@@ -156,6 +152,6 @@ def _blocks(message: Message, target: Target) -> list[Json]:
         return message.native
     said: list[Json] = [{"type": "text", "text": message.text}] if message.text.strip() else []
     return said + [
-        {"type": "tool_use", "id": call.id, "name": call.name, "input": _tool_input(call.arguments)}
-        for call in message.tool_calls
+        {"type": "tool_use", "id": c.id, "name": c.name, "input": readable_arguments(c.arguments)}
+        for c in message.tool_calls
     ]

@@ -11,13 +11,22 @@ from agents.providers.prices import Prices, Tier, nanodollars
 
 def published_prices(model: str, base_url: str) -> Prices | None:
     """The price at that address or, for an unknown address such as a proxy, the maker's own."""
-    listed = _find(model, base_url) or _find(model, None)
-    if listed is None or listed.input_mtok is None or listed.output_mtok is None:
+    listed = _find(model, base_url)
+    # A name with a tag, such as deepseek-r1:8b, is of a copy that its maker does not serve.
+    if listed is None and ":" not in model:
+        listed = _find(model, None)
+    if listed is None:
+        return None
+    # The table leaves a price out both where it is zero and where it is not by the token.
+    if model.endswith(":free") and listed == ModelPrice():
+        return Prices((Tier(0, 0, 0, 0),))
+    output = Decimal(0) if "embed" in model.lower() else listed.output_mtok
+    if listed.input_mtok is None or output is None:
         return None
     cache_read, cache_write = listed.cache_read_mtok, listed.cache_write_mtok
     columns = (
         listed.input_mtok,
-        listed.output_mtok,
+        output,
         listed.input_mtok if cache_read is None else cache_read,
         listed.input_mtok if cache_write is None else cache_write,
     )
@@ -36,7 +45,10 @@ def _find(model: str, base_url: str | None) -> ModelPrice | None:
         _, found = get_snapshot().find_provider_model(model, None, None, base_url)
     except LookupError:
         return None
-    return found.get_prices(datetime.now(UTC))
+    # Some prices go by the hour. One is kept for all hours, and a limit must hold in the dearest.
+    today = datetime.now(UTC)
+    hourly = (found.get_prices(today.replace(hour=hour)) for hour in range(24))
+    return max(hourly, key=lambda listed: _at(listed.output_mtok or Decimal(0), 0))
 
 
 def _at(price: Decimal | TieredPrices, start: int) -> int:

@@ -1,6 +1,7 @@
 """OpenAI's Chat Completions format, which nearly every other model server speaks too."""
 
 from collections.abc import AsyncIterator
+from itertools import groupby
 from typing import ClassVar
 from uuid import uuid4
 
@@ -17,11 +18,13 @@ from agents.providers.messages import (
     ToolResult,
     Usage,
     UserText,
+    readable_arguments,
 )
-from agents.providers.schemas import enforceable
+from agents.providers.schemas import as_parameters, enforceable
 
 # Some servers refuse a tool's result unless the reasoning behind the call comes back with it.
-_REASONING_FIELDS = ("reasoning_content", "reasoning_details")
+_REASONING_TEXTS = ("reasoning", "reasoning_content")
+_REASONING_FIELDS = (*_REASONING_TEXTS, "reasoning_details")
 
 
 class ChatCompletions:
@@ -38,7 +41,11 @@ class ChatCompletions:
         body: Json = {"model": target.name, "messages": messages, limit: target.max_output_tokens}
         if prompt.tools:
             functions = (
-                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+                {
+                    "name": tool.name,
+                    "description": tool.description,
+                    "parameters": as_parameters(tool.parameters),
+                }
                 for tool in prompt.tools
             )
             body["tools"] = [{"type": "function", "function": function} for function in functions]
@@ -56,7 +63,7 @@ class ChatCompletions:
         return False
 
     async def assemble(self, events: AsyncIterator[Json], on_text: OnText) -> Json | None:
-        texts: dict[str, list[str]] = {"content": [], "refusal": [], "reasoning_content": []}
+        texts: dict[str, list[str]] = {n: [] for n in ("content", "refusal", *_REASONING_TEXTS)}
         calls: dict[object, Json] = {}
         arguments: dict[object, list[str]] = {}
         details: list[Json] = []
@@ -83,7 +90,7 @@ class ChatCompletions:
         for index, call in calls.items():
             call["function"]["arguments"] = "".join(arguments[index])
         message: Json = {name: "".join(parts) for name, parts in texts.items()}
-        message |= {"tool_calls": list(calls.values()), "reasoning_details": details}
+        message |= {"tool_calls": list(calls.values()), "reasoning_details": _joined(details)}
         return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
 
     def reply(self, target: Target, response: Json) -> Reply:
@@ -107,13 +114,30 @@ class ChatCompletions:
         return Reply(text, [], stop, usage)
 
 
+def _joined(details: list[Json]) -> list[Json]:
+    """OpenRouter streams a thought in pieces, and its signature holds only for the whole."""
+    whole: list[Json] = []
+    for kind, run in groupby(details, lambda detail: (detail.get("type"), detail.get("index"))):
+        pieces = list(run)
+        if kind[0] == "reasoning.text":
+            given = {name: part for piece in pieces for name, part in piece.items() if part}
+            text = "".join(piece.get("text") or "" for piece in pieces)
+            pieces = [pieces[0] | given | {"text": text}]
+        whole += pieces
+    return whole
+
+
+def _sent_back(call: ToolCall) -> str:
+    return call.arguments if readable_arguments(call.arguments) else "{}"
+
+
 def _tool_reply(message: Json, text: str, usage: Usage) -> Reply:
     calls = []
     for call in message["tool_calls"]:
         call["id"] = call.get("id") or f"call_{uuid4().hex}"
         function = call["function"]
-        function["arguments"] = function.get("arguments") or "{}"
-        calls.append(ToolCall(call["id"], function["name"], function["arguments"]))
+        calls.append(ToolCall(call["id"], function["name"], function.get("arguments") or "{}"))
+        function["arguments"] = _sent_back(calls[-1])
     native = {"role": "assistant", "content": text or None, "tool_calls": message["tool_calls"]}
     native |= {name: message[name] for name in _REASONING_FIELDS if message.get(name)}
     return Reply(text, calls, "tool_calls", usage, [native])
@@ -140,7 +164,11 @@ def _message(message: Message, target: Target) -> Json:
     written: Json = {"role": "assistant", "content": message.text}
     if message.tool_calls:
         written["tool_calls"] = [
-            {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+            {
+                "id": c.id,
+                "type": "function",
+                "function": {"name": c.name, "arguments": _sent_back(c)},
+            }
             for c in message.tool_calls
         ]
     return written

@@ -122,6 +122,8 @@ class ProgramCall:
             return faults.answer_fault(self._endpoint, self._model.name, answer)
         if "login" in text.lower():
             return _unusable(self._endpoint, "is not signed in, and the provider has no key")
+        if "hit your" in text:  # A subscription's limit, which lasts for hours or days.
+            return self._refusal(402, text)
         if "too long" in text.lower():
             return self._refusal(413, text)
         return faults.network_fault(self._endpoint, httpx2.ConnectError(text))

@@ -52,8 +52,8 @@ class Connection:
             faults.ReportedError,
             *_WRONG_SHAPE,
         )
-        # Models that turned down an output schema, so that it is not offered on every call.
-        self.models_without_schemas: set[str] = set()
+        # The fields that each model has turned down, so that they are not offered on every call.
+        self.turned_down: dict[str, frozenset[str]] = {}
 
     async def ask(
         self, adapter: Adapter, target: Target, body: bytes, on_text: OnText | None

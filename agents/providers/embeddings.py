@@ -8,6 +8,7 @@ import orjson
 from agents.providers.adapter import Target
 from agents.providers.chat_completions import ChatCompletions
 from agents.providers.connection import connection_to
+from agents.providers.faults import ReportedError
 from agents.providers.messages import Json, OnText, Reply, Usage
 from agents.providers.model import Model
 
@@ -22,6 +23,8 @@ class _Embeddings(ChatCompletions):
         self._count = count
 
     def reply(self, target: Target, response: Json) -> Reply:
+        if response.get("error"):
+            raise ReportedError(response["error"])
         data = sorted(response["data"], key=lambda each: each["index"])
         sizes = {len(each["embedding"]) for each in data}
         finite = all(math.isfinite(math.fsum(each["embedding"])) for each in data)

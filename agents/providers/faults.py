@@ -1,8 +1,6 @@
 """Why a call to a provider failed, and what the caller should do about it."""
 
-import math
 import re
-from contextlib import suppress
 
 import httpx2
 
@@ -10,12 +8,25 @@ from agents.providers.endpoint import Endpoint
 from agents.providers.messages import Json
 from sayso.errors import Failure
 from sayso.outbound.guard import BlockedAddress
+from sayso.outbound.retrying import asked_wait
 
 _DETAIL_LENGTH = 2000
 _LONGEST_RETRY_AFTER = 3600.0
 _NO_CREDIT = re.compile(
-    r"insufficient_quota|billing_error|billing_hard_limit|credit balance is too low"
+    r"insufficient_quota|billing_(error|hard_limit|not_active)|credit_balance_exhausted"
+    r"|(spend|usage)_limit_(reached|exceeded)|credit balance is too low"
+    r"|reached your specified [\w ]*usage limits|Key limit exceeded|hit your [\w ]*limit"
 )
+# OpenRouter's 402 while the calls in flight could use up the credit. It ends when they do.
+_CREDIT_IS_HELD = "in_flight_budget_exhausted"
+_FLAGGED = re.compile(r"input was flagged|(bio|cyber)_policy|policy_violation")
+_NO_TOOLS = re.compile(
+    r"does not support tools|that support tool use|--enable-auto-tool-choice|requires --jinja"
+)
+_WRONG_TOOLS = re.compile(r"Invalid 'tools|invalid_function_parameters|\.input_schema")
+# Each has the status of a passing fault, and would be refused however often it was sent.
+_PAST_THE_RATE = "Request too large for"
+_PAST_THE_BATCH = "increase the physical batch size"
 _UNKNOWN_MODEL = re.compile(r"model_not_found|not a valid model|invalid model", re.IGNORECASE)
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|prompt is too long", re.IGNORECASE)
 # Providers quote a key whole, or with its middle starred out.
@@ -24,7 +35,10 @@ _STARRED = re.compile(r"[\w-]{0,40}\*{3,}[\w-]{0,40}")
 _STATUS_OF = {
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
+    "slow_down": 429,
     "overloaded_error": 529,
+    "server_is_overloaded": 529,
+    "data_residency_mismatch": 400,
     "invalid_request_error": 400,
     "invalid_prompt": 400,
     "context_length_exceeded": 400,
@@ -83,13 +97,17 @@ def key_fault(endpoint: Endpoint, problem: str) -> ProviderFault:
 def answer_fault(endpoint: Endpoint, model: str | None, response: httpx2.Response) -> ProviderFault:
     """The provider answered with an error status."""
     fault = _by_status(endpoint, model, response.status_code, response.text)
-    fault.retry_after = _retry_after(response.headers)
+    if (wait := asked_wait(response.headers)) is not None:
+        fault.retry_after = min(wait, _LONGEST_RETRY_AFTER)
+    # OpenAI and Anthropic say so when trying again is of no use.
+    if response.headers.get("x-should-retry") == "false":
+        fault.transient = fault.rate_limited = False
     return fault
 
 
 def reported_fault(endpoint: Endpoint, model: str | None, error: ReportedError) -> ProviderFault:
     fault = _by_status(endpoint, model, error.status, str(error))
-    fault.maybe_billed = not (fault.halts or error.status == 429)
+    fault.maybe_billed = not (fault.halts or error.status in (402, 429))
     return fault
 
 
@@ -118,15 +136,62 @@ def unreadable_fault(endpoint: Endpoint, error: Exception) -> ProviderFault:
     return ProviderFault("provider_unreadable", message, detail, maybe_billed=True)
 
 
+def _by_text(name: str, model: str | None, text: str) -> ProviderFault | None:
+    """The faults whose status says something else, and differs between providers."""
+    if _FLAGGED.search(text):
+        return ProviderFault("refused", f"{name} refused the task under its content policy.")
+    if _CREDIT_IS_HELD in text:
+        message = f"{name} has too little credit for so many calls at once."
+        return ProviderFault("rate_limited", message, transient=True, rate_limited=True)
+    if _NO_CREDIT.search(text):
+        return _out_of_credit(name)
+    if _PAST_THE_RATE in text:
+        message = (
+            f'The call needs more tokens than the key may use of "{model}" in a minute. Send '
+            "less, lower the alias's max_output_tokens, or have the provider raise the limit."
+        )
+        return ProviderFault("prompt_too_long", message)
+    if _PAST_THE_BATCH in text:
+        message = f"{name} takes only shorter texts. Start it with a larger --ubatch-size."
+        return ProviderFault("prompt_too_long", message)
+    if _NO_TOOLS.search(text):
+        message = (
+            f'{name} does not let "{model}" call tools. Turn on tool calling at its server, '
+            "choose another model, or set text_only on the alias."
+        )
+        return ProviderFault("provider_rejected", message)
+    if _WRONG_TOOLS.search(text):
+        message = (
+            f"{name} does not take the agent's tools: there are too many, or it cannot read the "
+            "arguments of one. Give the agent fewer, or set text_only on the alias."
+        )
+        return ProviderFault("provider_rejected", message)
+    if "unsupported_country" in text:
+        message = f"{name} does not serve the country that this server is in."
+        return ProviderFault("provider_address", message, halts=True)
+    return None
+
+
+def _out_of_credit(name: str, detail: str = "") -> ProviderFault:
+    message = (
+        f"{name} has no credit left for its key, or has reached a limit on its use. "
+        "Add credit or raise the limit there, or use another key."
+    )
+    return ProviderFault("provider_quota", message, detail, halts=True)
+
+
 def _by_status(endpoint: Endpoint, model: str | None, status: int, text: str) -> ProviderFault:
-    if status in (401, 403):
-        # No detail: this is the answer most likely to quote part of the key.
-        return key_fault(endpoint, f"was refused (HTTP {status})")
     name = f'The model provider "{endpoint.provider_id}"'
     detail = _without_key(endpoint, text)
-    if status == 402 or _NO_CREDIT.search(text):
-        message = f"{name} has no credit left for its key. Add credit there, or use another key."
-        return ProviderFault("provider_quota", message, detail, halts=True)
+    if status != 401 and (fault := _by_text(name, model, text)):
+        fault.detail = detail
+        return fault
+    # A project that may not use a model is told so with a 403.
+    if status == 401 or (status == 403 and not _UNKNOWN_MODEL.search(text)):
+        # No detail: this is the answer most likely to quote part of the key.
+        return key_fault(endpoint, f"was refused (HTTP {status})")
+    if status == 402:
+        return _out_of_credit(name, detail)
     if status < 400:
         message = f"{name} redirects elsewhere (HTTP {status}). Save its final address instead."
         return ProviderFault("provider_address", message, detail, halts=True)
@@ -139,7 +204,7 @@ def _by_status(endpoint: Endpoint, model: str | None, status: int, text: str) ->
     if status in (429, 529):
         message = f"{name} is limiting the rate of calls (HTTP {status})."
         return ProviderFault("rate_limited", message, detail, transient=True, rate_limited=True)
-    if status in (408, 409) or status >= 500:
+    if status in (408, 409) or (status >= 500 and status != 501):
         # A gateway that gave up waiting does not stop the model behind it.
         message, billed = f"{name} failed (HTTP {status}).", status in (504, 524)
         return ProviderFault("provider_error", message, detail, transient=True, maybe_billed=billed)
@@ -153,12 +218,3 @@ def _without_key(endpoint: Endpoint, text: str) -> str:
     if key := endpoint.key():
         text = text.replace(key, "[key]")
     return _STARRED.sub("[key]", text[:_DETAIL_LENGTH])
-
-
-def _retry_after(headers: httpx2.Headers) -> float | None:
-    for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
-        with suppress(KeyError, ValueError):
-            seconds = float(headers[header]) / per_second
-            if math.isfinite(seconds) and seconds >= 0:
-                return min(seconds, _LONGEST_RETRY_AFTER)
-    return None

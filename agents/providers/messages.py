@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+import orjson
+
 Json = dict[str, Any]
 Stop = Literal["done", "tool_calls", "cut_off", "refused", "paused"]
 OnText = Callable[[str], None]
@@ -40,6 +42,15 @@ class ToolCall:
     name: str
     # JSON text as the model wrote it, so it may be malformed.
     arguments: str
+
+
+def readable_arguments(arguments: str) -> Json:
+    """Servers refuse a conversation that holds arguments that were cut off or malformed."""
+    try:
+        value = orjson.loads(arguments)
+    except orjson.JSONDecodeError:
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 @dataclass(slots=True)

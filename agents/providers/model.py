@@ -31,6 +31,12 @@ EXPLANATION_TOKENS = 1024
 # Lower than is usual for English, so that an estimate errs towards charging too much.
 _ESTIMATED_BYTES_PER_TOKEN = 3
 _ABOUT_THE_SCHEMA = re.compile(r"schema|format|grammar|output_config", re.IGNORECASE)
+# Fields that a call can do without, and how a model that does not take one says so. Which models
+# take them is published nowhere, and being turned down is free.
+_DISPENSABLE = {
+    "include": re.compile("Encrypted content is not supported"),
+    **dict.fromkeys(("text", "response_format", "output_config"), _ABOUT_THE_SCHEMA),
+}
 
 
 @dataclass(frozen=True)
@@ -89,16 +95,16 @@ class Model:
 class Call:
     """One request, which may be sent again after a fault. `ceiling` bounds each attempt's cost."""
 
-    __slots__ = ("_adapter", "_body", "_format", "_model", "_request", "ceiling", "most_tokens")
+    __slots__ = ("_adapter", "_body", "_model", "_request", "ceiling", "most_tokens")
 
     def __init__(self, model: Model, prompt: Prompt) -> None:
         self._model = model
         self._adapter = adapter = ADAPTERS[model.kind]
-        self._request = adapter.request(model.target, prompt)
         schema = prompt.output_schema
-        self._format = adapter.output_format(prompt, schema) if schema else {}
-        self._body = _encode(self._request | self._format)
-        explained = EXPLANATION_TOKENS if prompt.tools or self._format else 0
+        enforcing = adapter.output_format(prompt, schema) if schema else {}
+        self._request = adapter.request(model.target, prompt) | enforcing
+        self._body = _encode(self._request)
+        explained = EXPLANATION_TOKENS if prompt.tools or enforcing else 0
         most_in = len(self._body) + TEMPLATE_TOKENS + explained
         self.ceiling, self.most_tokens = model.ceiling(most_in), most_in + model.max_output_tokens
 
@@ -108,29 +114,35 @@ class Call:
         connection = connection_to(model.endpoint)
         if on_text is None and adapter.must_stream(model.target):
             on_text = _ignore
-        enforced = bool(self._format) and model.name not in connection.models_without_schemas
-        try:
-            reply = await connection.ask(
-                adapter, model.target, self._for(enforced, on_text), on_text
-            )
-        except ProviderFault as fault:
-            # Whether a model takes a schema is published nowhere, and being turned down is free.
-            turned_down = fault.code == "provider_rejected" and not fault.maybe_billed
-            if not (enforced and turned_down and _ABOUT_THE_SCHEMA.search(fault.detail)):
-                raise
-            reply = await connection.ask(adapter, model.target, self._for(False, on_text), on_text)
-            connection.models_without_schemas.add(model.name)
+        left_out = known = connection.turned_down.get(model.name, frozenset())
+        while True:
+            body = self._for(left_out, on_text)
+            try:
+                reply = await connection.ask(adapter, model.target, body, on_text)
+                break
+            except ProviderFault as fault:
+                if not (blamed := self._blamed_for(fault) - left_out):
+                    raise
+                left_out |= blamed
+        if left_out != known:
+            connection.turned_down[model.name] = left_out
         if reply.native:
             reply.origin = model.target.origin
         if not (reply.usage.all_input_tokens or reply.usage.output_tokens):
             reply.usage = self._estimate(reply)
         return reply
 
-    def _for(self, enforced: bool, on_text: OnText | None) -> bytes:
-        if on_text is None and enforced == bool(self._format):
+    def _blamed_for(self, fault: ProviderFault) -> set[str]:
+        if fault.code != "provider_rejected" or fault.maybe_billed:
+            return set()
+        sent = _DISPENSABLE.keys() & self._request.keys()
+        return {name for name in sent if _DISPENSABLE[name].search(fault.detail)}
+
+    def _for(self, left_out: frozenset[str], on_text: OnText | None) -> bytes:
+        if on_text is None and left_out.isdisjoint(self._request):
             return self._body
-        streaming = self._adapter.stream_fields if on_text else {}
-        return _encode(self._request | (self._format if enforced else {}) | streaming)
+        kept = {name: value for name, value in self._request.items() if name not in left_out}
+        return _encode(kept | (self._adapter.stream_fields if on_text else {}))
 
     def _estimate(self, reply: Reply) -> Usage:
         written = len(reply.text.encode()) + sum(len(call.arguments) for call in reply.tool_calls)

@@ -16,7 +16,7 @@ from agents.providers.messages import (
     Usage,
     UserText,
 )
-from agents.providers.schemas import enforceable
+from agents.providers.schemas import as_parameters, enforceable
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
@@ -41,7 +41,7 @@ class OpenAIResponses:
                     "type": "function",
                     "name": tool.name,
                     "description": tool.description,
-                    "parameters": tool.parameters,
+                    "parameters": as_parameters(tool.parameters),
                     # Strict, the default, would make every optional parameter required.
                     "strict": False,
                 }

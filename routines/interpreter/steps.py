@@ -9,6 +9,7 @@ from routines.interpreter.frame import Frame
 from routines.language import Step, format_duration, walk
 from sayso.errors import Failure
 from sayso.monitoring.tracing import Attributes, traced
+from sayso.outbound.retrying import backoff
 from sayso.runs.fanout import is_whole_run
 from sayso.runs.journal import CONTINUED, DONE, FAILED, RUNNING, Place
 
@@ -16,8 +17,6 @@ S = TypeVar("S", bound=Step)
 Runner = Callable[[S, Frame, Place], Awaitable[Any]]
 
 _runners: dict[type[Step], Runner[Any]] = {}
-_FIRST_PAUSE_S = 0.25
-_LONGEST_PAUSE_S = 30.0
 _KEPT = ("steps", "failures")
 _READING_FAILURES = (
     "missing_reference",
@@ -71,7 +70,7 @@ async def _with_retries(step: Step, frame: Frame, place: Place, previous: Any) -
         is_last, trial = number == step.retries, frame.fork()
         trial.attempt = (*frame.attempt, number)
         if number and _is_yet_to_begin(trial, place):
-            await frame.execution.pause(min(_FIRST_PAUSE_S * 2 ** (number - 1), _LONGEST_PAUSE_S))
+            await frame.execution.pause(backoff(number))
             frame.journal.begin_again(place, trial.attempt)
         try:
             output = await _attempt(

@@ -68,7 +68,14 @@ def test_it_has_a_bare_environment_and_is_killed_when_stopped(sayso, owner, mode
 
 @pytest.mark.parametrize(
     ("message", "code"),
-    [("[[fail:401:9]]", "provider_key"), ("[[stop:cut_off]]", "cut_off")],
+    [
+        ("[[fail:401:9]]", "provider_key"),
+        (
+            "[[fail:400:9]][[error:You have reached your specified API usage limits.]]",
+            "provider_quota",
+        ),
+        ("[[stop:cut_off]]", "cut_off"),
+    ],
 )
 def test_a_fault_is_named(owner, message, code):
     assert chat(owner, message)["error"]["code"] == code

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agents.providers.messages import Prompt, Reply, ToolResult, ToolSpec, Usage, UserText
+from agents.providers.messages import Prompt, Reply, ToolCall, ToolResult, ToolSpec, Usage, UserText
 from agents.providers.model import ADAPTERS
 from tests.agents.providers.conftest import KEY, model_at
 
@@ -47,7 +47,55 @@ async def test_a_journalled_tool_call_is_replayed_with_its_reasoning(model, serv
     assert json.loads(call.arguments) == {"city": "Київ"}
     assert restored == first
     assert (second.text, second.stop) == ("sunny", "done")
-    assert ("sealed-1" in last_body(server)) == (model.kind != "openai_compatible")
+    assert "sealed-1" in last_body(server)
+
+
+@pytest.mark.parametrize("kind", ["openai_compatible"], indirect=True)
+async def test_reasoning_that_came_in_pieces_goes_back_whole(model, on_text):
+    reply = await model.prepare(Prompt("", [CALL_WEATHER], [WEATHER])).send(on_text)
+
+    [detail] = reply.native[0]["reasoning_details"]
+    assert reply.native[0]["reasoning"] == detail["text"] == "A tool will help."
+    assert detail["signature"] == "sealed-1"
+
+
+@pytest.mark.parametrize("kind", ["openai_compatible"], indirect=True)
+async def test_a_conversation_goes_on_after_malformed_arguments(model, on_text):
+    asking = UserText("[[tool:weather:{city]]")
+    first = await model.prepare(Prompt("", [asking], [WEATHER])).send(on_text)
+    history = [asking, first, ToolResult(first.tool_calls[0].id, "not JSON", is_error=True)]
+
+    second = await model.prepare(Prompt("", history, [WEATHER])).send(on_text)
+
+    assert first.tool_calls == [ToolCall("call_1", "weather", "{city")]
+    assert second.text == "not JSON"
+
+
+@pytest.mark.parametrize("kind", ["openai"], indirect=True)
+async def test_a_model_that_does_not_reason_is_not_asked_for_its_reasoning_again(server, kind):
+    model = model_at(server.url, kind, name="gpt-4.1")
+
+    replies = [await model.prepare(saying(n, output_schema=CITY)).send() for n in "12"]
+
+    assert [reply.text for reply in replies] == ["echo: 1", "echo: 2"]
+    assert "json_schema" in last_body(server)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"type": "object"},
+        {"oneOf": [CITY, {"$ref": "#/$defs/zip"}], "$defs": {"zip": {"properties": {"zip": {}}}}},
+        CITY | {"anyOf": [{"required": ["city"]}, {"$ref": "#"}]},
+        {"type": "object", "properties": {"city": {"type": "array"}, "zip": True}},
+    ],
+)
+async def test_any_schema_of_a_tool_is_offered_in_a_form_that_is_taken(model, server, parameters):
+    reply = await model.prepare(saying("hi", tools=[ToolSpec("t", "", parameters)])).send()
+
+    assert reply.text == "echo: hi"
+    for name in ("city", "zip"):
+        assert (name in last_body(server)) == (name in str(parameters))
 
 
 @pytest.mark.parametrize("next_kind", ADAPTERS)

@@ -36,6 +36,21 @@ def all_text(fault):
         (404, "no", "unknown_model", {"halts"}),
         (429, "slow down", "rate_limited", {"transient", "rate_limited"}),
         (429, "insufficient_quota", "provider_quota", {"halts"}),
+        (429, "enforced_spend_limit_reached", "provider_quota", {"halts"}),
+        (429, "project_spend_limit_exceeded", "provider_quota", {"halts"}),
+        (429, "credit_balance_exhausted", "provider_quota", {"halts"}),
+        (400, "You have reached your specified API usage limits.", "provider_quota", {"halts"}),
+        (403, "Key limit exceeded (total limit)", "provider_quota", {"halts"}),
+        (429, "You've hit your limit · resets 8pm", "provider_quota", {"halts"}),
+        (402, "in_flight_budget_exhausted", "rate_limited", {"transient", "rate_limited"}),
+        (429, "Request too large for m on tokens per min (TPM)", "prompt_too_long", set()),
+        (500, "increase the physical batch size", "prompt_too_long", set()),
+        (403, "Your input was flagged for violence", "refused", set()),
+        (200, "misalignment_policy_violation", "refused", {"maybe_billed"}),
+        (403, "model_not_found", "unknown_model", {"halts"}),
+        (404, "No endpoints found that support tool use", "provider_rejected", set()),
+        (501, "This server does not support embeddings", "provider_rejected", set()),
+        (500, "do not retry", "provider_error", set()),
         (500, "oops", "provider_error", {"transient"}),
         (529, "overloaded", "rate_limited", {"transient", "rate_limited"}),
     ],
@@ -43,10 +58,23 @@ def all_text(fault):
 async def test_an_error_status_says_what_to_do(
     model, server, status, says, code, expected, on_text
 ):
-    fault = await fault_of(model, f"[[fail:{status}:9]][[error:{says}]]", on_text)
+    listener = None if status == 200 else on_text
+    fault = await fault_of(model, f"[[fail:{status}:9]][[error:{says}]]", listener)
 
     assert (fault.code, flags(fault)) == (code, expected)
     assert server.stats()["calls"] == 1
+
+
+@pytest.mark.parametrize(
+    ("says", "remedy"),
+    [
+        ("m does not support tools", "set text_only"),
+        ("Invalid 'tools': array too long.", "Give the agent fewer"),
+        ("unsupported_country_region_territory", "country"),
+    ],
+)
+async def test_a_known_rejection_names_its_cause(model, says, remedy):
+    assert remedy in (await fault_of(model, f"[[fail:400:1]][[error:{says}]]")).message
 
 
 async def test_calls_past_the_providers_limit_are_told_when_to_retry(model, server):

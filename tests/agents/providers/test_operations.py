@@ -1,5 +1,7 @@
 from dataclasses import replace
+from datetime import UTC, datetime
 
+import genai_prices
 import pytest
 
 from agents.models import ModelProvider
@@ -111,6 +113,38 @@ def test_a_known_model_gets_its_published_prices_with_their_tiers(owner):
     assert cost(Usage(cache_read_tokens=1000)) < cost(Usage(1000)) == 3_000_000
     assert cost(Usage(300_000)) == 2 * 300 * cost(Usage(1000))
     assert owner.model.ceiling(300_000) > cost(Usage(cache_write_tokens=300_000))
+
+
+@pytest.mark.parametrize(
+    ("base_url", "model", "prices"),
+    [
+        ("https://api.openai.com/v1", "text-embedding-3-small", (0.02, 0)),
+        ("https://openrouter.ai/api/v1", "meta-llama/llama-3.3-70b-instruct:free", (0, 0)),
+        ("http://localhost:11434/v1", "deepseek-r1:8b", (None, None)),
+    ],
+)
+def test_embeddings_and_free_models_have_prices_and_a_local_copy_has_none(
+    owner, base_url, model, prices
+):
+    owner.provider(base_url=base_url)
+
+    saved = owner.alias(model=model)
+
+    assert (saved["input_price"], saved["output_price"]) == prices
+
+
+def test_a_price_that_goes_by_the_hour_is_that_of_the_dearest(owner):
+    owner.provider(base_url=(url := "https://api.deepseek.com/v1"))
+    hours = [datetime.now(UTC).replace(hour=hour) for hour in range(24)]
+    call = {"usage": genai_prices.Usage(output_tokens=10**6), "model_ref": "deepseek-v4-pro"}
+    costs = {
+        genai_prices.calc_price(
+            **call, provider_api_url=url, genai_request_timestamp=at
+        ).total_price
+        for at in hours
+    }
+
+    assert owner.alias(model="deepseek-v4-pro")["output_price"] == float(max(costs)) > min(costs)
 
 
 def test_an_unknown_price_blocks_and_is_not_zero(owner):

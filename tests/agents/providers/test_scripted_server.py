@@ -7,7 +7,7 @@ import pytest
 from tests.agents.providers.conftest import KEY
 
 STRICT = {"api_key": KEY, "_strict_response_validation": True}
-TOOL = {"name": "find", "parameters": {"type": "object"}}
+TOOL = {"name": "find", "parameters": {"type": "object", "properties": {}}}
 pytestmark = pytest.mark.parametrize(
     "text", ["hi", '[[tool:find:{"a": 1}]]', "[[stop:refused]]", "[[stop:cut_off]]"]
 )
@@ -34,7 +34,7 @@ def test_responses_fit_the_sdk(server, text):
 
 def test_messages_fit_the_sdk(server, text):
     request = {"model": "mock", "max_tokens": 9, "messages": [{"role": "user", "content": text}]}
-    request["tools"] = [{"name": "find", "input_schema": {"type": "object"}}]
+    request["tools"] = [{"name": "find", "input_schema": {"type": "object", "properties": {}}}]
     with anthropic.Anthropic(base_url=f"http://{server.address}", **STRICT) as client:
         whole = client.messages.create(**request)
         with client.messages.stream(**request) as stream:

@@ -9,7 +9,7 @@ The reply is "echo: " plus the last user message. Directives in that message cha
     [[say:TEXT]]           reply with TEXT
     [[list:N]]             reply with a JSON array of N distinct strings
     [[fail:STATUS:TIMES]]  the first TIMES requests with this message get that HTTP status
-    [[error:TEXT]]         the message of such a failure
+    [[error:TEXT]]         the message of such a failure; "do not retry" in it adds X-Should-Retry
     [[drop:TIMES]]         the first TIMES requests lose their connection halfway through the reply
     [[tool:NAME:JSON]]     call the offered tool whose name ends with NAME, then reply with its
                            result; several are called in turn and their results joined by newlines
@@ -22,6 +22,9 @@ The reply is "echo: " plus the last user message. Directives in that message cha
 
 Directives are left out of the echo, so passing a reply on does not trigger them again. A tool
 round trip is two requests with the same last user message, and /stats counts both.
+
+Like the real services, it refuses tools whose arguments are not a plain object, and a request for
+encrypted reasoning from a model named gpt-4….
 
 POST /v1/embeddings gives texts similar vectors if they share words, in any order of letters.
 

@@ -44,7 +44,9 @@ class Stats:
 
 
 def error(wire: ModuleType, status: int, message: str) -> web.Response:
-    headers = {"Retry-After": "1"} if status == 429 else None
+    headers = {"Retry-After": "1"} if status == 429 else {}
+    if "do not retry" in message:
+        headers["X-Should-Retry"] = "false"
     return web.json_response(wire.error(status, message), status=status, headers=headers)
 
 

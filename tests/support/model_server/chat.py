@@ -1,19 +1,31 @@
-"""Chat Completions."""
+"""Chat Completions. A tool call comes with reasoning, as it does from OpenRouter."""
 
 import json
 import time
 
-from tests.support.model_server.script import Answer, Conversation, Json, openai_error, text_of
+from tests.support.model_server.script import (
+    Answer,
+    Conversation,
+    Json,
+    check_parameters,
+    openai_error,
+    text_of,
+)
 
 PATH = "/v1/chat/completions"
 FINISH = {"cut_off": "length"}
+THOUGHT = "A tool will help."
 error = openai_error
 
 
 def read(body: Json) -> Conversation:
     offered = [tool["function"]["name"] for tool in body.get("tools") or ()]
     conversation = Conversation([], [], offered, 0)
+    for tool in body.get("tools") or ():
+        check_parameters(tool["function"]["parameters"])
     for message in body["messages"]:
+        for call in message.get("tool_calls") or ():
+            json.loads(call["function"]["arguments"])  # As Ollama does, to fill its template.
         text = text_of(message.get("content"))
         conversation.characters += len(text)
         if message["role"] == "user":
@@ -29,7 +41,9 @@ def whole(body: Json, answer: Answer) -> Json:
     if answer.tool:
         function = {"name": answer.tool[0], "arguments": answer.tool[1]}
         call = {"id": f"call_{answer.number}", "type": "function", "function": function}
-        message["tool_calls"] = [call]
+        message |= {"tool_calls": [call], "reasoning": THOUGHT}
+        sealed = {"text": THOUGHT, "signature": f"sealed-{answer.number}"}
+        message["reasoning_details"] = [{"type": "reasoning.text", "index": 0, **sealed}]
     else:
         message["refusal" if answer.stop == "refused" else "content"] = answer.text
     finish = FINISH.get(answer.stop, "tool_calls" if answer.tool else "stop")
@@ -56,7 +70,12 @@ def stream(body: Json, answer: Answer) -> list[str]:
     [choice], usage = head.pop("choices"), head.pop("usage", None)
     deltas: list[Json] = [{"role": "assistant", "content": ""}]
     if answer.tool:
-        [call] = choice["message"]["tool_calls"]
+        [call], [detail] = (choice["message"][n] for n in ("tool_calls", "reasoning_details"))
+        deltas += [
+            {"reasoning": piece, "reasoning_details": [detail | {"text": piece, "signature": None}]}
+            for piece in (THOUGHT[:6], THOUGHT[6:])
+        ]
+        deltas.append({"reasoning_details": [detail | {"text": ""}]})
         call["function"]["arguments"] = ""
         parts = [call, *({"function": {"arguments": half}} for half in answer.halves)]
         deltas += [{"tool_calls": [{"index": 0, **part}]} for part in parts]

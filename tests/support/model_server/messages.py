@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.model_server.script import Answer, Conversation, Json, text_of
+from tests.support.model_server.script import Answer, Conversation, Json, check_parameters, text_of
 
 PATH = "/v1/messages"
 STOP_REASONS = {"cut_off": "max_tokens", "refused": "refusal", "paused": "pause_turn"}
@@ -26,6 +26,8 @@ def read(body: Json) -> Conversation:
         raise ValueError("max_tokens must be positive")
     offered = [tool["name"] for tool in body.get("tools") or ()]
     conversation = Conversation([], [], offered, len(text_of(body.get("system"))))
+    for tool in body.get("tools") or ():
+        check_parameters(tool["input_schema"])
     called: set[str] = set()
     for message in body["messages"]:
         blocks = message["content"]

@@ -3,19 +3,30 @@
 import json
 import time
 
-from tests.support.model_server.script import Answer, Conversation, Json, openai_error, text_of
+from tests.support.model_server.script import (
+    Answer,
+    Conversation,
+    Json,
+    check_parameters,
+    openai_error,
+    text_of,
+)
 
 PATH = "/v1/responses"
 error = openai_error
 
 
 def read(body: Json) -> Conversation:
+    if body["model"].startswith("gpt-4") and body.get("include"):
+        raise ValueError("Encrypted content is not supported with this model.")
     offered = []
     for tool in body.get("tools") or ():
         if tool.get("type") == "namespace":
             offered += [f"{tool['name']}/{inner['name']}" for inner in tool["tools"]]
         elif "name" in tool:
             offered.append(tool["name"])
+            if tool["type"] == "function":
+                check_parameters(tool["parameters"])
     conversation = Conversation([], [], offered, len(body.get("instructions") or ""))
     items = body["input"]
     unanswered = set()

@@ -136,5 +136,18 @@ def text_of(content: str | list[Json] | None) -> str:
     return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
 
 
+def check_parameters(schema: Json) -> None:
+    """What OpenAI and Anthropic ask of a tool's arguments, between them."""
+    if schema.get("type") != "object" or "properties" not in schema:
+        raise ValueError("object schema missing properties")
+    if schema.keys() & {"oneOf", "allOf", "anyOf"}:
+        raise ValueError("input_schema does not support oneOf, allOf, or anyOf at the top level")
+    for argument in schema["properties"].values():
+        if not isinstance(argument, dict):
+            raise ValueError("cannot unmarshal bool into a property")
+        if argument.get("type") == "array" and "items" not in argument:
+            raise ValueError("array schema missing items")
+
+
 def openai_error(status: int, message: str) -> Json:
     return {"error": {"message": message, "type": "mock_error", "code": str(status)}}
