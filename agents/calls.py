@@ -1,6 +1,5 @@
 """One model call: through the provider's gate, within limits, and again after a passing fault."""
 
-import random
 import threading
 import time
 from collections.abc import Callable
@@ -17,19 +16,18 @@ from agents.providers.endpoint import CLAUDE_CODE
 from agents.providers.faults import ProviderFault
 from agents.providers.messages import OnText, Prompt, Reply
 from agents.providers.model import Model
-from agents.token_budget import OUT_OF_TOKENS, within_budget
 from sayso.errors import Failure
 from sayso.monitoring.tracing import Attributes, traced
+from sayso.outbound.retrying import backoff, spread
 from sayso.runs.execution import Execution
 from sayso.runs.interrupts import Halt
 from sayso.runs.meter import Hold
 from sayso.spend.allowance import Allowance
 from sayso.spend.till import NO_CHARGE, Charge, Payer
+from sayso.spend.tokens import OUT_OF_TOKENS, OutOfTokens, TokenClaim
 
 _MAX_RETRIES = 5
 _MAX_RETRIES_WHEN_THROTTLED = 20
-_FIRST_PAUSE_S = 0.25
-_LONGEST_PAUSE_S = 30.0
 MAX_DEPTH = 5
 
 
@@ -107,7 +105,9 @@ class Caller:
                 on_attempt()
             try:
                 call = call or prepare()
-                return await self._send_within_budget(call, on_text)
+                return await self._send(call, on_text)
+            except OutOfTokens:
+                raise self._out_of_tokens() from None
             except ProviderFault as fault:
                 fault.step = self.step
                 most = _MAX_RETRIES_WHEN_THROTTLED if fault.rate_limited else _MAX_RETRIES
@@ -115,24 +115,20 @@ class Caller:
                     raise execution.stop(Halt(fault)) from None
                 if not fault.transient or retries >= most:
                     raise
-                backoff = min(_FIRST_PAUSE_S * 2**retries, _LONGEST_PAUSE_S)
-                pause = backoff if fault.retry_after is None else fault.retry_after
-            await execution.pause(pause * random.uniform(1, 1.2))
-            retries += 1
+                retries += 1
+                pause = fault.retry_after or backoff(retries)
+            await execution.pause(spread(pause))
 
-    async def _send_within_budget(self, call: PreparedCall, on_text: OnText | None) -> Reply:
-        if self.daily_tokens is None:
-            return await self._send(call, on_text)
-        execution = self.purse.execution
-        try:
-            async with within_budget(execution, self.agent_id, self.daily_tokens, call.most_tokens):
-                return await self._send(call, on_text)
-        except Failure as failure:
-            failure.step = self.step
-            # Every item would meet it, unless the agent is only somebody's tool.
-            if failure.code == OUT_OF_TOKENS and not self.purse.depth:
-                raise execution.stop(Halt(failure)) from None
-            raise
+    def _out_of_tokens(self) -> BaseException:
+        failure = Failure(
+            OUT_OF_TOKENS,
+            f'The agent "{self.agent_id}" has used its daily_tokens budget of '
+            f"{self.daily_tokens:,} for today. It starts again at midnight, or an owner can "
+            "approve a larger one.",
+        )
+        failure.step = self.step
+        # Every item would meet it, unless the agent is only somebody's tool.
+        return failure if self.purse.depth else self.purse.execution.stop(Halt(failure))
 
     @traced(_span, _usage)
     async def _send(self, call: PreparedCall, on_text: OnText | None) -> Reply:
@@ -142,7 +138,8 @@ class Caller:
         payer = Payer(
             run.account_id.hex, run.id.hex, purse.routine, self.agent_id, name, run.by_key
         )
-        gate, hold = gate_for(run.account_id, model), Hold(execution, call.ceiling)
+        tokens = TokenClaim(call.most_tokens, self.daily_tokens) if self.daily_tokens else None
+        gate, hold = gate_for(run.account_id, model), Hold(execution, call.ceiling, tokens)
         await gate.enter(execution)
         try:
             await hold.take(payer, purse.allowances, self.step)
@@ -152,8 +149,8 @@ class Caller:
             try:
                 reply = await call.send(on_text)
                 usage = reply.usage
-                tokens = usage.all_input_tokens, usage.output_tokens
-                charge = Charge(model.cost(usage), *tokens, usage.estimated)
+                used = usage.all_input_tokens, usage.output_tokens
+                charge = Charge(model.cost(usage), *used, usage.estimated)
                 gate.succeeded()
                 return reply
             except ProviderFault as fault:

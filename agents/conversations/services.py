@@ -12,7 +12,6 @@ from agents.audience import Listener
 from agents.config import AGENT
 from agents.conversations.models import Conversation, Message
 from agents.guidance.chat.outcomes import settle
-from agents.token_budget import OUT_OF_TOKENS
 from sayso.accounts.grants import Grant, system_grant
 from sayso.bell import Bell
 from sayso.database import Sql
@@ -25,6 +24,7 @@ from sayso.reviews.models import Revision, Subject
 from sayso.runs.endings import CANCELLED
 from sayso.runs.models import Run
 from sayso.runs.services import cancel_all, start_run
+from sayso.spend.tokens import OUT_OF_TOKENS
 
 TURN = "turn"
 MAX_MESSAGE_LENGTH = 100_000

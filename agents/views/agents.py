@@ -13,7 +13,6 @@ from agents.kind import DEFAULT_ALIAS
 from agents.library.services import hired_as
 from agents.operations.agents import create_agent, delete_agent, update_agent
 from agents.providers.aliases import models_for
-from agents.token_budget import tokens_used_today
 from connectors.directory import Directory
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
@@ -24,6 +23,7 @@ from sayso.registry.invoke import invoke
 from sayso.reviews.access import access_subject
 from sayso.reviews.catalog import Catalog, live_dependents
 from sayso.reviews.views.subjects import draft_saved, overtaken, showing
+from sayso.spend.tokens import tokens_used_today
 
 
 class AgentForm(forms.Form):

@@ -7,16 +7,17 @@ from sayso.runs.execution import Execution
 from sayso.runs.interrupts import Halt
 from sayso.spend.allowance import Allowance
 from sayso.spend.till import NO_CHARGE, Charge, Payer, Reservation
+from sayso.spend.tokens import TokenClaim
 
 
 class Hold:
     """Money set aside for one call. `take` it, make the call, and always `settle`."""
 
-    __slots__ = ("_amount", "_execution", "_held", "_reservation")
+    __slots__ = ("_amount", "_execution", "_held", "_reservation", "_tokens")
 
-    def __init__(self, execution: Execution, amount: int) -> None:
+    def __init__(self, execution: Execution, amount: int, tokens: TokenClaim | None = None) -> None:
         self._execution = execution
-        self._amount = amount
+        self._amount, self._tokens = amount, tokens
         self._held: list[Allowance] = []
         self._reservation: Reservation | None = None
 
@@ -28,7 +29,7 @@ class Hold:
                 await allowance.reserve(self._amount)
                 self._held.append(allowance)
             execution.check()
-            self._reservation = execution.commits.till.reserve(payer, self._amount)
+            self._reservation = execution.commits.till.reserve(payer, self._amount, self._tokens)
             execution.commits.soon()
             await self._reservation.granted
             execution.check()

@@ -41,6 +41,7 @@ class LedgerLine(models.Model):
     cost = models.BigIntegerField()
     estimated = models.BigIntegerField(help_text="The part of the cost that no provider reported.")
     reserved = models.BigIntegerField()
+    reserved_tokens = models.BigIntegerField(db_default=0, help_text="Against `daily_tokens`.")
 
     class Meta:
         constraints = [

@@ -7,23 +7,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import F
+from django.db.models import F, Q
 
 from sayso.database import Sql
 from sayso.spend.models import LedgerLine
+from sayso.spend.tokens import OutOfTokens, TokenClaim, TokenCount
 from sayso.spend.totals import Totals
 
 _ADD = Sql(
     """INSERT INTO spend_ledgerline AS line (account_id, run_id, routine, agent, model, by_key,
-    day, calls, input_tokens, output_tokens, cost, estimated, reserved)
-    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+    day, calls, input_tokens, output_tokens, cost, estimated, reserved, reserved_tokens)
+    VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
     ON CONFLICT (run_id, day, routine, agent, model) DO UPDATE SET
     calls = line.calls + excluded.calls,
     input_tokens = line.input_tokens + excluded.input_tokens,
     output_tokens = line.output_tokens + excluded.output_tokens,
     cost = line.cost + excluded.cost,
     estimated = line.estimated + excluded.estimated,
-    reserved = line.reserved + excluded.reserved"""
+    reserved = line.reserved + excluded.reserved,
+    reserved_tokens = line.reserved_tokens + excluded.reserved_tokens"""
 )
 
 
@@ -53,9 +55,14 @@ NO_CHARGE = Charge(calls=0)
 class Reservation:
     payer: Payer
     amount: int
+    tokens: TokenClaim | None
     granted: asyncio.Future[None]
     day: str = ""
     """Set once it is booked."""
+
+
+_Lines = defaultdict[tuple[Payer, str], list[int]]
+"""What to add to each payer's line of a day, in the order of the columns of `_ADD`."""
 
 
 class Till:
@@ -67,9 +74,13 @@ class Till:
     def has_waiters(self) -> bool:
         return bool(self._asked)
 
-    def reserve(self, payer: Payer, amount: int) -> Reservation:
-        """`granted` resolves after the commit that books it, or fails with `LimitReached`."""
-        reservation = Reservation(payer, amount, asyncio.get_running_loop().create_future())
+    def reserve(self, payer: Payer, amount: int, tokens: TokenClaim | None = None) -> Reservation:
+        """`granted` resolves after the commit that books it.
+
+        It fails with `LimitReached` or `OutOfTokens`, and waits while the calls in flight could
+        use up what is left.
+        """
+        reservation = Reservation(payer, amount, tokens, asyncio.get_running_loop().create_future())
         self._asked[payer.account].append(reservation)
         return reservation
 
@@ -79,7 +90,7 @@ class Till:
 
     def book(self) -> list[asyncio.Future[None]]:
         """Write what has changed, in the open transaction. Returns whom to tell once it commits."""
-        lines: defaultdict[tuple[Payer, str], list[int]] = defaultdict(lambda: [0] * 6)
+        lines: _Lines = defaultdict(lambda: [0] * 7)
         granted = []
         for account in sorted(self._asked.keys() | self._settled.keys()):
             totals, changed = Totals.read(UUID(account)), False
@@ -87,20 +98,36 @@ class Till:
                 payer, changed = reservation.payer, True
                 totals.add(reserved=-reservation.amount, cost=charge.cost, by_key=payer.by_key)
                 lines[payer, reservation.day][5] -= reservation.amount
+                if reservation.tokens:
+                    lines[payer, reservation.day][6] -= reservation.tokens.most
                 line = lines[payer, totals.day]
                 line[0] += charge.calls
                 line[1] += charge.input_tokens
                 line[2] += charge.output_tokens
                 line[3] += charge.cost
                 line[4] += charge.cost if charge.estimated else 0
+            counts: dict[str, TokenCount] = {}
             for reservation in self._asked.pop(account, ()):
-                payer, amount = reservation.payer, reservation.amount
+                payer, amount, tokens = reservation.payer, reservation.amount, reservation.tokens
                 if reservation.granted.done():
                     continue
+                if tokens:
+                    if (count := counts.get(payer.agent)) is None:
+                        _write(lines)
+                        count = counts[payer.agent] = TokenCount.read(totals, payer.agent)
+                    if count.used >= tokens.daily:
+                        reservation.granted.set_exception(OutOfTokens())
+                        continue
+                    if count.used + count.reserved >= tokens.daily:
+                        self._asked[account].append(reservation)
+                        continue
                 if totals.has_room(amount, payer.by_key):
                     totals.add(reserved=amount, cost=0, by_key=payer.by_key)
                     reservation.day, changed = totals.day, True
                     lines[payer, totals.day][5] += amount
+                    if tokens:
+                        counts[payer.agent].reserved += tokens.most
+                        lines[payer, totals.day][6] += tokens.most
                     granted.append(reservation.granted)
                 elif refusal := totals.refusal(amount, payer.by_key):
                     reservation.granted.set_exception(refusal)
@@ -108,17 +135,27 @@ class Till:
                     self._asked[account].append(reservation)
             if changed:
                 totals.write()
-        _ADD.run_many([(*payer, day, *sums) for (payer, day), sums in lines.items()])
+        _write(lines)
         return granted
+
+
+def _write(lines: _Lines) -> None:
+    _ADD.run_many([(*payer, day, *sums) for (payer, day), sums in lines.items()])
+    lines.clear()
 
 
 def charge_orphans(run_ids: Iterable[UUID]) -> None:
     """Charge what these runs had reserved when their worker was lost: the calls may be billed."""
-    orphans = LedgerLine.objects.filter(run_id__in=run_ids, reserved__gt=0)
+    orphans = LedgerLine.objects.filter(
+        Q(reserved__gt=0) | Q(reserved_tokens__gt=0), run_id__in=run_ids
+    )
     for line in orphans.order_by("account_id"):
         totals = Totals.read(line.account_id)
         totals.add(reserved=-line.reserved, cost=line.reserved, by_key=line.by_key)
         totals.write()
     orphans.update(
-        cost=F("cost") + F("reserved"), estimated=F("estimated") + F("reserved"), reserved=0
+        cost=F("cost") + F("reserved"),
+        estimated=F("estimated") + F("reserved"),
+        reserved=0,
+        reserved_tokens=0,
     )
