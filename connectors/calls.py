@@ -1,16 +1,16 @@
 """One call of a tool in a run, for a step or an agent: checked, journalled and never made twice."""
 
 import asyncio
-import random
 import time
 from functools import partial
 from typing import Any
 
-from connectors.kind import ConnectorFault, ToolUse
+from connectors.kind import RATE_LIMITED, ConnectorFault, ToolUse
 from connectors.services import links
 from connectors.tools import LOCAL_WRITE, Effect, Tool
 from sayso.errors import Failure
 from sayso.inbox.services import entries as inbox
+from sayso.outbound.retrying import backoff, spread
 from sayso.runs import intents, tombstones, waits
 from sayso.runs.execution import Execution
 from sayso.runs.interrupts import Halt
@@ -26,9 +26,10 @@ CALL_TIMEOUT_S = 120
 _KEY_TRUSTED_S = 23 * 3600
 """Other systems forget idempotency keys, commonly after a day."""
 _MAX_RETRIES = 3
+_MAX_RETRIES_WHEN_THROTTLED = 8
+"""Their pauses add up to a minute, which is what most limits are counted over."""
 _LONGEST_DETAIL = 4000
-_FIRST_PAUSE_S = 0.25
-_LONGEST_PAUSE_S = 60.0
+_LONGEST_PAUSE_S = 120
 
 
 class UnknownOutcome(Failure):
@@ -147,13 +148,16 @@ class _Call:
                 unknown = self.acts and fault.maybe_done
                 self.in_doubt |= unknown
                 may_repeat = fault.transient and (not unknown or self.tool.idempotent)
-                pause = fault.retry_after or _FIRST_PAUSE_S * 2**retries
-                if not may_repeat or retries == _MAX_RETRIES or pause > _LONGEST_PAUSE_S:
+                most = _MAX_RETRIES_WHEN_THROTTLED if fault.code == RATE_LIMITED else _MAX_RETRIES
+                pause = fault.retry_after or backoff(retries + 1)
+                if pause > _LONGEST_PAUSE_S:
+                    fault.message += f" It asks for a wait of {pause / 60:,.0f} minutes."
+                if not may_repeat or retries >= most or pause > _LONGEST_PAUSE_S:
                     if not self.in_doubt:
                         raise
                     message = f"{fault.message} It is unknown whether {self.name} acted."
                     raise UnknownOutcome("unknown_outcome", message, fault.detail) from None
-            await self.execution.pause(pause * random.uniform(1, 1.2))
+            await self.execution.pause(spread(pause))
             self.connector, self.tool = usable_tool(self.execution, self.name)
             retries += 1
 

@@ -26,6 +26,8 @@ CONNECTOR_KINDS: dict[str, str] = {
 
 AUTHORIZED = "$authorized"
 """Among a link's secrets once an owner has authorized it, with a new value each time."""
+RATE_LIMITED = "rate_limited"
+"""The code of a fault that asks for fewer calls. It is waited out for longer than others."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,12 @@ class ConnectorKind:
         None means that an owner has to enter the URL at the other system by hand.
         """
         return None
+
+    async def subscriptions_to(
+        self, link: Link, parameters: dict[str, Any], url: str
+    ) -> list[dict[str, Any]]:
+        """Those at the other system that post to `url`, for when `subscribe` gave no result."""
+        return []
 
     async def unsubscribe(self, link: Link, subscription: dict[str, Any]) -> None:
         pass

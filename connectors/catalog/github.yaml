@@ -148,7 +148,9 @@ errors:
   404 for a repository that exists: >-
     GitHub hides what a token may not see. Add the repository to the token; an organization may
     also have to approve it.
-  403 or 429 with a rate limit: Lower the `concurrency` of the `foreach`, above all for writes.
+  403 or 429 with a rate limit: >-
+    Sayso waits out a limit of up to two minutes. Lower the `concurrency` of the `foreach`, above
+    all for writes. After the hourly limit, retry the run when the hour is over.
   422 Validation Failed: The answer's `errors` names the field, such as an unknown assignee.
 questions:
   How do I act only on new issues?: Use the event `issues` with the filter `event.action == "opened"`.

@@ -17,12 +17,19 @@ settings:
         filter: {type: object, description: '{"property": "object", "value": "page" or "data_source"}'}
         page_size: &size {type: integer, minimum: 1, maximum: 100}
       effect: read
-      paging: &list {items: results, cursor: next_cursor, argument: start_cursor, more: has_more}
+      paging: &list
+        items: results
+        cursor: next_cursor
+        argument: start_cursor
+        more: has_more
+        cut_short: request_status.incomplete_reason
     get_page:
       description: Read a page's properties, such as the cells of a database row.
       path: /pages/{page_id}
     read_page:
-      description: Read a page's content, in `markdown`.
+      description: >-
+        Read a page's content, in `markdown`. If `truncated` is true, read each of
+        `unknown_block_ids` as a page too.
       path: /pages/{page_id}/markdown
     get_database:
       description: Read a database, whose `data_sources` has the ids that the other tools take.
@@ -31,7 +38,7 @@ settings:
       description: Read the names and types of a database table's properties.
       path: /data_sources/{data_source_id}
     query_data_source:
-      description: List the rows of a database table, each as a page.
+      description: List the rows of a database table, each as a page. One query gives at most 10,000.
       method: POST
       path: /data_sources/{data_source_id}/query
       body:
@@ -116,6 +123,8 @@ errors:
   400 validation_error: A property's name or type differs. Compare with `get_data_source`.
   401 unauthorized: The token expired or was replaced, or the connection removed. Enter a current one.
   403 restricted_resource: The connection lacks that capability.
+  409 conflict_error: Two writes met at one page or table. Use `concurrency` 1, or `retries`.
+  The API ended the list early: A query stops at 10,000 rows. Split it with a `filter`.
   429 rate_limited: Notion takes about three requests a second. Use `concurrency` 1 or 2.
 questions:
   Where is a data source's id?: >-

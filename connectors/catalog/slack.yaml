@@ -10,7 +10,7 @@ settings:
     unless: ok
     reason: error
     lapsed: [invalid_auth, not_authed, token_revoked, token_expired, account_inactive]
-    transient: [ratelimited, service_unavailable, internal_error, fatal_error]
+    transient: [ratelimited, rate_limited, service_unavailable, internal_error, fatal_error]
     maybe_done: [internal_error, fatal_error]
   requests:
     post_message:
@@ -19,7 +19,10 @@ settings:
       path: /chat.postMessage
       body:
         channel: {type: string, description: The id of a channel or of a person.}
-        text: &mrkdwn {type: string, description: "Slack's own markup: *bold*, <URL|label>, <@USER>."}
+        text: &mrkdwn
+          type: string
+          maxLength: 40000 # Slack would cut off the rest, and call that a success.
+          description: "Slack's own markup: *bold*, <URL|label>, <@USER>."
         thread_ts: {type: string, description: The ts of the message to reply under.}
         blocks: &blocks {type: array, items: {type: object}, description: Block Kit layout.}
         unfurl_links: {type: boolean}

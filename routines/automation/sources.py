@@ -16,7 +16,7 @@ from django.db import DatabaseError, transaction
 from pydantic_core import from_json, to_json
 
 from connectors.events import Occurrence
-from connectors.kind import ConnectorFault, Link
+from connectors.kind import ConnectorFault, ConnectorKind, Link
 from connectors.services import links
 from routines.automation import addresses, events, trouble
 from routines.automation.webhooks import MAX_EVENT_BYTES, MAX_WAITING
@@ -24,6 +24,7 @@ from routines.language import parse_duration
 from routines.models import Trigger, TriggerEvent
 from sayso.bell import Bell
 from sayso.errors import SaysoError
+from sayso.outbound.retrying import backoff
 from sayso.outbound.secrets import decrypt, encrypt
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ FAILURES_BEFORE_TELLING = 3
 _LEASE_S = TIMEOUT_S + 15
 _MAX_IN_FLIGHT = 50
 _LONGEST_PAUSE_S = 900
+_LONGEST_ASKED_PAUSE_S = 3600
 _UNSUBSCRIBE_TRIES = 5
 _STORED_AT_ONCE = 10
 
@@ -103,14 +105,13 @@ class _Contact:
 
     async def _leave_old(self) -> None:
         trigger, parting = self.trigger, self.trigger.parting
+        is_unfinished = trigger.subscription and not trigger.listening
         is_old = trigger.listening not in (None, self.wanted) or (parting and trigger.subscription)
-        if not (is_old or parting):
+        if not (is_old or is_unfinished or parting):
             return
         if trigger.subscription:
             try:
-                source = trigger.listening["source"]
-                kind, link = links.link_for(trigger.account_id, source, parting)
-                await kind.unsubscribe(link, from_json(decrypt(trigger.subscription)))
+                await self._unsubscribe(from_json(decrypt(trigger.subscription)))
             except ConnectorFault as fault:
                 if fault.transient and trigger.failures + 1 < _UNSUBSCRIBE_TRIES:
                     raise
@@ -118,8 +119,33 @@ class _Contact:
                 trouble.tell(trigger, "subscription", "could not unsubscribe", body)
         with self._saving() as trigger:
             trigger.parting = ""
-            if is_old:
+            if is_old or is_unfinished:
                 trigger.listening, trigger.poll_state, trigger.subscription = None, None, ""
+
+    async def _unsubscribe(self, kept: dict[str, Any]) -> None:
+        trigger = self.trigger
+        source = (trigger.listening or kept)["source"]
+        kind, link = links.link_for(trigger.account_id, source, trigger.parting)
+        made = [kept]
+        if not trigger.listening:
+            made = await kind.subscriptions_to(link, kept["parameters"], kept["url"])
+        for subscription in made:
+            await kind.unsubscribe(link, subscription)
+
+    async def _subscribe(
+        self, kind: ConnectorKind, link: Link, wanted: dict[str, Any]
+    ) -> dict[str, Any] | None:
+        """What it asks for is saved first. If no result follows, the next contact undoes it."""
+        url, secret = addresses.url_of(self.trigger), decrypt(self.trigger.secret)
+        with self._saving() as trigger:
+            trigger.subscription = _sealed(wanted | {"url": url})
+        try:
+            return await kind.subscribe(link, wanted["event"], wanted["parameters"], url, secret)
+        except ConnectorFault as fault:
+            if not fault.maybe_done:
+                with self._saving() as trigger:
+                    trigger.subscription = ""
+            raise
 
     async def _listen(self, wanted: dict[str, Any]) -> float | None:
         """Returns the seconds until the next contact, if one is needed."""
@@ -141,16 +167,15 @@ class _Contact:
                 await self._store(polled.occurrences, link)
                 state = {source: polled.state}
             elif delivery == "webhook" and not trigger.listening:
-                url, secret = addresses.url_of(trigger), decrypt(trigger.secret)
-                subscription = await kind.subscribe(link, name, parameters, url, secret)
+                subscription = await self._subscribe(kind, link, wanted)
         except ConnectorFault as fault:
             if fault.lapsed:
                 links.report_lapsed(link, fault)
             raise link.scrubber.clean_failure(fault) from None
         with self._saving() as trigger:
+            if not trigger.listening:
+                trigger.subscription = "" if subscription is None else _sealed(subscription)
             trigger.listening, trigger.poll_state = wanted, state
-            if subscription is not None:
-                trigger.subscription = encrypt(to_json(subscription).decode())
         return self.every if delivery == "polled" else None
 
     async def _store(self, occurrences: list[Occurrence], link: Link) -> None:
@@ -175,8 +200,8 @@ class _Contact:
             if lasts and self.wanted and trigger.wanted == self.wanted:
                 body = f"{self._clean(fault)} Sayso keeps trying."
                 trouble.report(trigger, "cannot reach its source", body)
-            backoff = min(self.every, 5) * 2 ** min(trigger.failures - 1, 12)
-            self._let_go(trigger, min(max(backoff, fault.retry_after or 0), _LONGEST_PAUSE_S))
+            pause = backoff(trigger.failures, min(self.every, 5), _LONGEST_PAUSE_S)
+            self._let_go(trigger, max(pause, min(fault.retry_after or 0, _LONGEST_ASKED_PAUSE_S)))
 
     def _clean(self, fault: ConnectorFault) -> str:
         return fault.message.replace(decrypt(self.trigger.token), "…")
@@ -198,6 +223,10 @@ class _Contact:
             yield trigger
             trigger.save()
         self.trigger = trigger
+
+
+def _sealed(subscription: dict[str, Any]) -> str:
+    return encrypt(to_json(subscription).decode())
 
 
 def _as_fault(error: Exception) -> ConnectorFault:

@@ -84,3 +84,13 @@ def test_disconnecting_revokes_and_forgets_the_tokens(owner, shop):
 
     assert shop.refresh_tokens <= set(shop.revoked)
     assert "401" in owner.refusal("probe_connector", connector_id="shop")["message"]
+
+
+def test_a_scope_that_a_call_lacked_is_asked_for_by_the_next_authorization(owner, shop):
+    shop.needs_scope = "orders:write"
+    refused = owner.run([{"tool": "shop.echo"}])
+
+    shop.authorize(owner)
+
+    assert (refused["status"], shop.scopes) == ("failed", ["orders:write"])
+    assert owner.retry(refused)["status"] == "succeeded"

@@ -101,6 +101,12 @@ def test_a_read_is_tried_again_after_passing_faults(owner, shop):
     assert len(shop.calls) == 3
 
 
+def test_a_rate_limit_is_waited_out_for_longer_than_other_faults(owner, shop):
+    shop.next("echo", *[429] * 4)
+
+    assert owner.run([ECHO])["output"] == {"n": 1}
+
+
 def test_runs_share_one_session_and_replace_it_when_the_server_forgets_it(owner, shop):
     batch = owner.publish(
         [{"foreach": {"items": list(range(30)), "concurrency": 10, "steps": [SEND]}}]

@@ -2,8 +2,10 @@ import pytest
 from standardwebhooks import Webhook
 
 from tests.inbox.receiver import BOT_TOKEN, Receiver
+from tests.support import telegram as bot_api
 from tests.support.installation import eventually
 from tests.support.mail_server import Mailbox
+from tests.support.web_site import Answer, WebSite
 
 MARKUP = "<!channel> *a* & <b>b</b>"
 
@@ -45,6 +47,30 @@ def test_a_notice_reaches_every_kind_of_channel_as_text(owner, receiver):
     (hook,) = receiver.taken
     (entry,) = Webhook(secret).verify(hook.body, hook.headers)["data"]["entries"]
     assert (entry["kind"], entry["title"], entry["body"]) == ("notice", MARKUP, "🙂" * 5000)
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer", "remedy"),
+    [
+        ("slack", Answer("channel_is_archived", 410), "channel is archived"),
+        ("slack", Answer("no_service", 404), "Add a new one"),
+        ("telegram", bot_api.error(400, "Bad Request: chat not found"), "write to the bot first"),
+        (
+            "telegram",
+            bot_api.error(400, "Bad Request", migrate_to_chat_id=-1007),
+            "chat id to -1007",
+        ),
+    ],
+)
+def test_a_refusal_says_what_to_do_about_it(owner, kind, answer, remedy):
+    with WebSite() as site:
+        site.otherwise = answer
+        bot = {"bot_token": BOT_TOKEN, "chat_id": -7, "api_url": site.url}
+        made = add(owner, kind, bot if kind == "telegram" else {"url": site.url})
+
+        tried = owner.call("test_notification_channel", channel_id=made["channel_id"])
+
+    assert remedy in str(tried)
 
 
 def test_a_burst_becomes_a_digest_that_counts_every_entry(owner, receiver):

@@ -19,7 +19,7 @@ class Mailbox:
     """
 
     def __init__(self, security="none", *, takes_any_login=False):
-        self.messages, self.recipients = [], []
+        self.messages, self.recipients, self.greeted_as = [], [], []
         self.port, self.authority = free_port(), trustme.CA()
         options = {}
         if takes_any_login:
@@ -52,6 +52,11 @@ class Mailbox:
     def _authenticate(self, server, session, envelope, mechanism, given):
         right = (given.login.decode(), given.password.decode()) == (USERNAME, PASSWORD)
         return AuthResult(success=right, handled=False)
+
+    async def handle_EHLO(self, server, session, envelope, hostname, answers):
+        session.host_name = hostname
+        self.greeted_as.append(hostname)
+        return answers
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address.startswith("unknown@"):

@@ -19,6 +19,8 @@ class OAuthToolServer(ToolServer):
         self.refresh_after = 0
         """A refresh is not answered until there have been this many refusals."""
         self.revoked = []
+        self.needs_scope, self.scopes = None, []
+        """A scope that only a call says it needs, and those of the latest consent."""
         self._challenges = {}
 
     def authorize(self, owner, connector_id="shop"):
@@ -50,6 +52,12 @@ class OAuthToolServer(ToolServer):
         challenge = f'Bearer error="invalid_token", resource_metadata="{metadata}"'
         return web.Response(status=401, headers={"WWW-Authenticate": challenge})
 
+    async def _call(self, request, params):
+        if self.needs_scope in (None, *self.scopes):
+            return await super()._call(request, params)
+        challenge = f'Bearer error="insufficient_scope", scope="{self.needs_scope}"'
+        return web.Response(status=403, headers={"WWW-Authenticate": challenge})
+
     async def _resource(self, request):
         return web.json_response({"resource": self.url, "authorization_servers": [self.origin]})
 
@@ -74,6 +82,7 @@ class OAuthToolServer(ToolServer):
 
     async def _consent(self, request):
         self._challenges[code := token_hex(8)] = request.query["code_challenge"]
+        self.scopes = request.query.get("scope", "").split()
         answer = urlencode({"code": code, "state": request.query["state"]})
         raise web.HTTPFound(f"{request.query['redirect_uri']}?{answer}")
 

@@ -149,7 +149,8 @@ class ToolServer:
         behaviour = self._script[name].popleft() if self._script[name] else None
         match behaviour:
             case int(status):
-                return web.Response(status=status)
+                wait = {"Retry-After": "0.05"} if status == 429 else None
+                return web.Response(status=status, headers=wait)
             case ("redirect", url):
                 return web.Response(status=307, headers={"Location": url})
             case dict(value):

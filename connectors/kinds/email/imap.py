@@ -13,14 +13,22 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from secrets import token_hex
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
-from connectors.kind import ConnectorFault
+from connectors.kind import RATE_LIMITED, ConnectorFault
 from sayso.outbound.guard import BlockedAddress, open_connection
 from sayso.outbound.mail import MailServer
 
 TIMEOUT_SECONDS = 120
 MAX_ANSWER_BYTES = 32 * 2**20
 _LITERAL = re.compile(rb"\{(\d{1,12})\}\r\n\Z")
+MAX_SESSIONS = 4
+"""At once with one mailbox, on one worker. Dovecot allows 10 and Gmail 15, to all programs."""
+_THROTTLED = re.compile(r"\[(LIMIT|OVERQUOTA)\]|too many|throttled|bandwidth limit", re.I)
+_PASSING = re.compile(r"\[(UNAVAILABLE|INUSE|SERVERBUG)\]|server unavailable", re.I)
+_ASKED_WAIT = re.compile(r"Backoff Time: (\d{1,12})")
+
+_sessions: WeakValueDictionary[tuple[str, str], asyncio.Semaphore] = WeakValueDictionary()
 
 
 class Line(NamedTuple):
@@ -41,15 +49,21 @@ class Fetched:
 class Refused(ConnectorFault):
     def __init__(self, command: str, answer: str) -> None:
         super().__init__("mail_refused", f"The mail server refused {command}.", answer)
-        self.transient = bool(re.search(r"\[(UNAVAILABLE|INUSE|LIMIT)\]|too many", answer, re.I))
+        self.transient = bool(_PASSING.search(answer))
+        if _THROTTLED.search(answer):
+            self.code, self.transient = RATE_LIMITED, True
+            self.message += " It asks for fewer requests."
+        if asked := _ASKED_WAIT.search(answer):
+            self.retry_after = int(asked[1]) / 1000
 
 
 @asynccontextmanager
 async def signed_in(server: MailServer) -> AsyncIterator["Imap"]:
     """The time limit covers the whole block."""
     place = f"The mail server {server.host}:{server.port}"
+    turn = _sessions.setdefault((place, server.username), asyncio.Semaphore(MAX_SESSIONS))
     try:
-        async with asyncio.timeout(TIMEOUT_SECONDS):
+        async with turn, asyncio.timeout(TIMEOUT_SECONDS):
             tls = None
             if server.security != "none":
                 tls = await asyncio.to_thread(ssl.create_default_context)
@@ -168,6 +182,11 @@ class Imap:
         self._writer.write(pieces.pop(0) + b"\r\n")
         lines = []
         while not (line := await self._line()).text.startswith(f"{tag} "):
+            if line.text.upper().startswith("* BYE"):
+                # It hangs up next, and this is the only place where it says why.
+                ended = Refused(name, line.text[:1000])
+                ended.transient = True
+                raise ended
             if line.text.startswith("+") and pieces:
                 self._writer.write(pieces.pop(0) + b"\r\n")
             else:

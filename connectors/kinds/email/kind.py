@@ -83,7 +83,7 @@ class EmailKind(ConnectorKind):
         settings: EmailSettings = link.settings
         if settings.smtp:
             with _as_faults():
-                await mail.check_server(_server(link, settings.smtp))
+                await mail.check_server(_server(link, settings.smtp), settings.address)
         if settings.imap and link.secrets:
             async with signed_in(_server(link, settings.imap)) as imap:
                 await imap.open("INBOX")
@@ -148,7 +148,8 @@ async def _send(link: Link, sender: str, arguments: dict[str, Any]) -> dict[str,
     if answered := arguments.get("in_reply_to"):
         if "=?" in answered or not re.fullmatch(r"<[!-;=?-~]{1,900}>", answered):
             raise ConnectorFault("bad_arguments", '"in_reply_to" is not a message_id.', answered)
-        message["In-Reply-To"] = message["References"] = answered
+        for header in ("In-Reply-To", "References"):
+            mail.Bracketed.add(message, header, [answered])
     # Other machines do not answer mail that carries this, and nor need a routine of our own.
     message["Auto-Submitted"] = "auto-replied" if answered else "auto-generated"
     with _as_faults():

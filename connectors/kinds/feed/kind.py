@@ -13,6 +13,7 @@ from connectors.events import Event, Occurrence, Polled
 from connectors.kind import ConnectorKind, Link, Offer, ToolUse
 from connectors.kinds.feed.reading import (
     ANYWHERE,
+    conditions_of,
     entry_id,
     fetch,
     parse_feed,
@@ -110,26 +111,35 @@ class FeedKind(ConnectorKind):
         return parameters.get("url") or settings.url or ""
 
     async def poll(self, link: Link, event: str, parameters: dict[str, Any], state: Any) -> Polled:
-        response = await fetch(link.settings.url, link.settings.allow, parameters.get("url"))
-        if event == "new_entry":
-            return await asyncio.to_thread(_new_entries, response, state)
-        title, text = await read_page(response, parameters.get("selector"))
-        digest = _digest(text)
-        if state and state["digest"] == digest:
+        settings, unless = link.settings, (state or {}).get("unless")
+        response = await fetch(settings.url, settings.allow, parameters.get("url"), unless)
+        if response.status_code == 304:
             return Polled([], state)
-        # The mark tells apart two changes to the same text, and stays the same if a poll repeats.
-        now = {"digest": digest, "text": text[:MAX_TEXT], "mark": uuid4().hex}
-        if not state:
-            return Polled([], now)
-        lines = unified_diff(state["text"].splitlines(), now["text"].splitlines(), n=1, lineterm="")
-        payload = {
-            "url": str(response.url),
-            "title": title,
-            "text": now["text"],
-            "diff": "\n".join((await asyncio.to_thread(list, lines))[2:]),
-            "truncated": len(text) > MAX_TEXT,
-        }
-        return Polled([Occurrence(f"{state['mark']}:{digest}", payload)], now)
+        if event == "new_entry":
+            found, now = await asyncio.to_thread(_new_entries, response, state)
+        else:
+            found, now = await _change(response, parameters.get("selector"), state)
+        return Polled(found, now | {"unless": conditions_of(response)})
+
+
+async def _change(response: httpx2.Response, selector: str | None, state: Any) -> Polled:
+    title, text = await read_page(response, selector)
+    digest = _digest(text)
+    if state and state["digest"] == digest:
+        return Polled([], state)
+    # The mark tells apart two changes to the same text, and stays the same if a poll repeats.
+    now = {"digest": digest, "text": text[:MAX_TEXT], "mark": uuid4().hex}
+    if not state:
+        return Polled([], now)
+    lines = unified_diff(state["text"].splitlines(), now["text"].splitlines(), n=1, lineterm="")
+    payload = {
+        "url": str(response.url),
+        "title": title,
+        "text": now["text"],
+        "diff": "\n".join((await asyncio.to_thread(list, lines))[2:]),
+        "truncated": len(text) > MAX_TEXT,
+    }
+    return Polled([Occurrence(f"{state['mark']}:{digest}", payload)], now)
 
 
 def _whole_feed(response: httpx2.Response, limit: int | None) -> dict[str, Any]:

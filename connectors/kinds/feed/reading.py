@@ -12,7 +12,7 @@ import httpx2
 from soupsieve import SelectorSyntaxError
 
 from connectors.kind import ConnectorFault
-from connectors.kinds.http.exchange import exchange, origin
+from connectors.kinds.http.exchange import CONDITIONS, exchange, origin
 from connectors.kinds.http.settings import leaves_its_place, web_address
 from connectors.web_text import Readable, decode, html_as_markdown
 
@@ -20,7 +20,9 @@ TIMEOUT_SECONDS = 30
 ANYWHERE = "*"
 
 
-async def fetch(own: str | None, allow: Sequence[str], asked: str | None) -> httpx2.Response:
+async def fetch(
+    own: str | None, allow: Sequence[str], asked: str | None, unless: dict[str, str] | None = None
+) -> httpx2.Response:
     """The connector's own address may redirect anywhere public. One that a caller chose may not."""
     is_own = asked in (None, own)
 
@@ -37,7 +39,7 @@ async def fetch(own: str | None, allow: Sequence[str], asked: str | None) -> htt
         message = f"The connector may read only {confirmed}. An owner can confirm more."
         raise ConnectorFault("address_not_confirmed", message, str(url))
     try:
-        request = httpx2.Request("GET", url)
+        request = httpx2.Request("GET", url, headers={"Accept": "*/*", **(unless or {})})
         return await exchange(request, seconds=TIMEOUT_SECONDS, may_visit=may_visit)
     except ConnectorFault as fault:
         # The message names the host, which here may have come from a run's data.
@@ -45,6 +47,15 @@ async def fetch(own: str | None, allow: Sequence[str], asked: str | None) -> htt
             fault.detail = f"{fault.message} {fault.detail}"
             fault.message = f"The address could not be read ({fault.code.replace('_', ' ')})."
         raise
+
+
+def conditions_of(response: httpx2.Response) -> dict[str, str]:
+    """The `unless` of a later fetch, whose status is then 304 if nothing has changed."""
+    given = {name: response.headers.get(name, "") for name in CONDITIONS}
+    # A second change within the same second would have the same time.
+    if given["Last-Modified"] == response.headers.get("Date"):
+        del given["Last-Modified"]
+    return {CONDITIONS[name]: mark for name, mark in given.items() if mark and mark.isascii()}
 
 
 def _is_under(url: httpx2.URL, prefix: str) -> bool:

@@ -91,6 +91,9 @@ class Pager:
             if paging.more and following in (None, ""):
                 message = "The answer says that there is another page, and not where."
                 raise ConnectorFault("bad_answer", message)
+        if paging.cut_short and following in (None, "") and dig(value, paging.cut_short):
+            message = "The API ended the list early, at a limit of its own. Ask for less at once."
+            raise ConnectorFault("too_large", message)
         rest = value if isinstance(value, dict) else {}
         return {name: part for name, part in rest.items() if name != paging.items} | {
             "items": items,

@@ -1,22 +1,23 @@
 """One request with its redirects, and what each way of failing says about the other side."""
 
 import asyncio
-import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 
 import httpx2
 
-from connectors.kind import ConnectorFault
+from connectors.kind import RATE_LIMITED, ConnectorFault
 from connectors.kinds.http.pool import client_for
 from sayso.outbound.guard import BlockedAddress
+from sayso.outbound.retrying import asked_wait
 from sayso.outbound.transport import ResponseTooLarge
 
 MAX_BYTES = 4 * 2**20
 MAX_REDIRECTS = 5
 MAX_DETAIL = 2000
+CONDITIONS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+"""An answer's header → the request's that asks for the content only if it has changed."""
+_UNNAMED_WAIT_S = 60.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,9 +126,14 @@ def _successful(
     # To a write, "See Other" means that it is done.
     if response.is_success or status == 303:
         return response
-    wait = _retry_after(response.headers)
-    limited = status == 429 or (status == 403 and wait is not None)
-    broke = status >= 500 and status != 501
+    if status == 304 and any(name in response.request.headers for name in CONDITIONS.values()):
+        return response
+    wait = asked_wait(response.headers)
+    if wait is None and status in (403, 429) and "secondary rate limit" in response.text:
+        wait = _UNNAMED_WAIT_S  # GitHub may ban a token that comes back sooner.
+    # 529, as from Notion, turns a request away before any work.
+    limited = status in (429, 529) or (status == 403 and wait is not None)
+    broke = status >= 500 and status not in (501, 529)
     # To a repeated idempotency key, "Conflict" means that the first request is still at work.
     busy = status == 409 and "Idempotency-Key" in response.request.headers
     lapsed = status == 401 and credentials is not NOBODY and response.url.netloc.decode() == server
@@ -135,27 +141,19 @@ def _successful(
     if lapsed:
         code, advice = "lapsed", " It no longer takes the secret. Enter a new one."
     elif limited:
-        code, advice = "rate_limited", " It asks for fewer requests."
+        code, advice = RATE_LIMITED, " It asks for fewer requests."
     elif response.is_redirect:
         code, advice = "redirected", " A write is not sent on to another address."
+    transient = limited or broke or busy or status == 408
+    if not limited and (advised := response.headers.get("Stripe-Should-Retry")):
+        transient = advised == "true"
     raise ConnectorFault(
         code,
         f"{server} answered {status} {httpx2.codes.get_reason_phrase(status)}".strip()
         + f".{advice}",
         credentials.hide(response.text)[:MAX_DETAIL],
         maybe_done=answered or (acts and (broke or busy or status == 302)),
-        transient=limited or broke or busy or status == 408,
+        transient=transient,
         lapsed=lapsed,
         retry_after=wait,
     )
-
-
-def _retry_after(headers: httpx2.Headers) -> float | None:
-    with suppress(ValueError, OverflowError):
-        if given := headers.get("Retry-After"):
-            if given.isdecimal():
-                return float(int(given))
-            return max(0, parsedate_to_datetime(given).timestamp() - time.time())
-        if headers.get("X-RateLimit-Remaining") == "0":
-            return max(0, int(headers.get("X-RateLimit-Reset", "0")) - time.time())
-    return None

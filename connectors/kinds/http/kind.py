@@ -20,10 +20,11 @@ from connectors.kinds.http.binding import (
 )
 from connectors.kinds.http.exchange import NOBODY, Credentials, exchange
 from connectors.kinds.http.openapi import offer_of
-from connectors.kinds.http.settings import PLACEHOLDER, HttpSettings, Webhooks
+from connectors.kinds.http.settings import PLACEHOLDER, HttpSettings, Subscribing, Webhooks
 from connectors.tools import Effect
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
+MAX_WEBHOOK_PAGES = 20
 # Hiding anything shorter would garble ordinary text.
 MIN_HIDDEN_LENGTH = 8
 
@@ -109,10 +110,26 @@ class HttpKind(ConnectorKind):
         except ConnectorFault as fault:
             fault.detail = Credentials(spellings=(url, secret)).hide(fault.detail)
             raise
-        subscription = {"path": path + fill_path("/{id}", {"id": _found(made, how.id_field)})}
+        subscription = _subscription(path, made, how)
         if how.signing_field:
             subscription["secret"] = _found(made, how.signing_field)
         return subscription
+
+    async def subscriptions_to(
+        self, link: Link, parameters: dict[str, Any], url: str
+    ) -> list[dict[str, Any]]:
+        settings: HttpSettings = link.settings
+        if not (how := settings.webhooks and settings.webhooks.subscribe):
+            return []
+        path = fill_path(how.path, parameters)
+        request, found = httpx2.Request("GET", settings.url + path), []
+        for _ in range(MAX_WEBHOOK_PAGES):
+            listed, response = await _send(link, request, acts=False)
+            found += [hook for hook in _list_in(listed) if _mentions(hook, url)]
+            if not (following := response.links.get("next", {}).get("url")):
+                break
+            request.url = request.url.copy_with(raw_path=response.url.join(following).raw_path)
+        return [_subscription(path, hook, how) for hook in found]
 
     async def unsubscribe(self, link: Link, subscription: dict[str, Any]) -> None:
         request = httpx2.Request("DELETE", link.settings.url + subscription["path"])
@@ -181,6 +198,23 @@ def _filled(template: Any, values: dict[str, str]) -> Any:
     if isinstance(template, list):
         return [_filled(part, values) for part in template]
     return values.get(template, template)
+
+
+def _subscription(path: str, hook: Any, how: Subscribing) -> dict[str, Any]:
+    return {"path": path + fill_path("/{id}", {"id": _found(hook, how.id_field)})}
+
+
+def _list_in(answer: Any) -> list[Any]:
+    parts = answer.values() if isinstance(answer, dict) else [answer]
+    if not (lists := [part for part in parts if isinstance(part, list)]):
+        raise ConnectorFault("bad_answer", "The API does not list its webhooks.")
+    return [item for each in lists for item in each]
+
+
+def _mentions(value: Any, url: str) -> bool:
+    if isinstance(value, dict):
+        return any(_mentions(part, url) for part in value.values())
+    return bool(value == url)
 
 
 def _found(answer: Any, path: str) -> Any:

@@ -102,6 +102,7 @@ class Paging(Request):
     argument: str | None = Field(None, description="The parameter that takes that cursor.")
     next_url: str | None = Field(None, description="Where the next page's address is.")
     more: str | None = Field(None, description="A field that is false on the last page.")
+    cut_short: str | None = Field(None, description="A field that is set if the list ends early.")
 
     @model_validator(mode="after")
     def _paired(self) -> Self:
@@ -149,7 +150,7 @@ class DefinedRequest(Request):
 
 
 class Subscribing(Request):
-    """A POST that makes a webhook, and a DELETE of `path`/ID that removes it."""
+    """A POST that makes a webhook, a GET that lists them, and a DELETE of `path`/ID."""
 
     path: Path = Field(description="Each {name} in it is a parameter of the events.")
     body: dict[str, Any] = Field(description="The values {url}, {secret} and {event} are filled.")

@@ -1,14 +1,13 @@
 """What went wrong with an MCP server, and whether it may have acted all the same."""
 
-from functools import partial
-
 import httpx2
 from mcp.client.oauth import OAuthError, OAuthUnavailableError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from mcp_types import INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR
 
-from connectors.kind import ConnectorFault
+from connectors.kind import RATE_LIMITED, ConnectorFault
 from sayso.outbound.guard import BlockedAddress
+from sayso.outbound.retrying import asked_wait
 from sayso.outbound.transport import ResponseTooLarge
 
 MAX_RESPONSE_BYTES = 4 * 2**20
@@ -46,6 +45,9 @@ def fault_of(connector_id: str, error: BaseException) -> ConnectorFault:
             return ConnectorFault(
                 "unreachable", message, str(error), transient=True, retry_after=wait
             )
+        case OAuthError(reason="insufficient_scope"):
+            message = f"{server} needs more permissions than it was given when it was authorized."
+            return ConnectorFault("unauthorized", message, str(error), lapsed=True)
         case OAuthError():
             message = f"{server} no longer accepts its authorization."
             return ConnectorFault("unauthorized", message, str(error), lapsed=True)
@@ -83,9 +85,16 @@ def _refusal(server: str, response: httpx2.Response) -> ConnectorFault:
         return ConnectorFault("unauthorized", message, lapsed=True)
     if status in (400, 404) and "mcp-session-id" in response.request.headers:
         return ConnectorFault(SESSION_LOST, f"{server} has ended its session.", transient=True)
-    fault = partial(ConnectorFault, "http_error", f"{server} answered with HTTP {status}.")
-    if status not in (408, 429) and status < 500:
-        return fault()
-    wait = response.headers.get("retry-after", "")
-    after = float(wait) if wait.isdecimal() else None
-    return fault(transient=True, maybe_done=status >= 500, retry_after=after)
+    message = f"{server} answered with HTTP {status}."
+    if status in (404, 405):
+        message += (
+            " Give its Streamable HTTP address, which usually ends in /mcp. The older kind, "
+            "which usually ends in /sse, is not supported."
+        )
+    return ConnectorFault(
+        RATE_LIMITED if status == 429 else "http_error",
+        message,
+        transient=status in (408, 429) or status >= 500,
+        maybe_done=status >= 500,
+        retry_after=asked_wait(response.headers),
+    )

@@ -5,10 +5,11 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
 import httpx2
+from mcp.client.oauth import AuthorizationRequiredError
 
 from connectors.kind import AUTHORIZED, Link
 from connectors.kinds.mcp.faults import MAX_RESPONSE_BYTES, Refused
-from connectors.kinds.mcp.oauth import auth_for
+from connectors.kinds.mcp.oauth import auth_for, note_missing_scopes
 from connectors.kinds.mcp.settings import CLIENT_SECRET, TOKEN
 from sayso.outbound.guard import BlockedAddress
 from sayso.outbound.transport import GuardedTransport
@@ -31,6 +32,7 @@ class SessionClient(httpx2.AsyncClient):
             max_redirects=1,
             trust_env=False,
         )
+        self._link = link
         self.tokens: deque[str] = deque(maxlen=8)
         """The latest access tokens that it sent, which a server might echo."""
 
@@ -42,6 +44,9 @@ class SessionClient(httpx2.AsyncClient):
             response = await super().send(request, **options)
         except BlockedAddress as blocked:
             raise httpx2.ConnectError(blocked.message, request=request) from blocked
+        except AuthorizationRequiredError as error:
+            await note_missing_scopes(self._link, error)
+            raise
         token = request.headers.get("authorization") if self.auth else None
         if token and token not in self.tokens:
             self.tokens.append(token)

@@ -1,6 +1,6 @@
 """OAuth by the SDK's client. Its lock in our store makes one refresh serve every worker."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from mcp.client.oauth import (
+    AuthorizationRequiredError,
     OAuthApp,
     OAuthError,
     PreRegistrationRequiredError,
@@ -27,6 +28,8 @@ from sayso.outbound.http import guarded_client
 from sayso.outbound.secrets import decrypt, encrypt
 from sayso.runs.journal import digest_of
 
+_ASKED_SCOPES = "scopes that calls were refused for"
+
 
 class _Store:
     """One connector's records for one destination, so that no token follows it to another."""
@@ -44,6 +47,14 @@ class _Store:
         self, key: StoreKey, expected: str | None, value: str | None, ttl: int | None, /
     ) -> bool:
         return await in_thread(self._compare_and_set, str(key), expected, value, ttl)
+
+    async def asked_scopes(self) -> list[str]:
+        return (await in_thread(self._get, _ASKED_SCOPES) or "").split()
+
+    async def add_asked_scopes(self, scopes: Iterable[str]) -> None:
+        known = await in_thread(self._get, _ASKED_SCOPES)
+        together = " ".join(sorted({*(known or "").split(), *scopes}))
+        await in_thread(self._compare_and_set, _ASKED_SCOPES, known, together, None)
 
     def _records(self) -> QuerySet[OAuthRecord]:
         ours = OAuthRecord.objects.filter(connector__in=self._connector.values("id"))
@@ -94,9 +105,16 @@ def auth_for(link: Link) -> UserAuth:
     return _app(link).auth(link.settings.url, user_id=str(link.account_id), account=client)
 
 
+async def note_missing_scopes(link: Link, error: AuthorizationRequiredError) -> None:
+    """A server may name a scope only when a call needs it. The next authorization asks for it."""
+    if error.challenge and error.challenge.insufficient_scope:
+        await _Store(link).add_asked_scopes(error.challenge.scopes)
+
+
 async def start(link: Link, session_id: str) -> str:
+    auth, scopes = auth_for(link), await _Store(link).asked_scopes()
     with _explained():
-        return (await auth_for(link).start_authorization(session_id=session_id)).url
+        return (await auth.start_authorization(session_id=session_id, additional_scopes=scopes)).url
 
 
 async def finish(link: Link, session_id: str, callback_url: str) -> None:

@@ -9,7 +9,7 @@ import ssl
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.message import EmailMessage
-from email.policy import SMTP
+from email.policy import SMTP, Policy
 from email.utils import formatdate, getaddresses, make_msgid, parseaddr
 from typing import Literal
 
@@ -57,6 +57,21 @@ class MaybeSent(MailError):
     """The message was handed over, and no answer came."""
 
 
+class Bracketed(str):
+    """A header of ids or links. Ordinary folding would encode a long one, and so break it."""
+
+    name: str
+
+    @classmethod
+    def add(cls, message: EmailMessage, name: str, items: list[str]) -> None:
+        header = cls(" ".join(items))
+        header.name = name
+        message[name] = header
+
+    def fold(self, *, policy: Policy) -> str:
+        return f"{self.name}: {self.replace(' ', policy.linesep + ' ')}{policy.linesep}"
+
+
 def compose(sender: str, to: list[str], subject: str, text: str) -> EmailMessage:
     """A plain-text message. Whatever `subject` holds, it stays one header's text."""
     message = EmailMessage(_POLICY)
@@ -87,9 +102,9 @@ async def send_mail(server: MailServer, message: EmailMessage) -> None:
         client.close()
 
 
-async def check_server(server: MailServer) -> None:
+async def check_server(server: MailServer, sender: str) -> None:
     """Connect and sign in, and send nothing. Raises as `send_mail` does."""
-    (await _signed_in(server, "localhost")).close()
+    (await _signed_in(server, _domain_of(sender))).close()
 
 
 async def _hand_over(

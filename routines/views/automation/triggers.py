@@ -39,7 +39,7 @@ def trigger(request: HttpRequest, grant: Grant, id: UUID) -> HttpResponse:
         "state": Presenter(grant).trigger(found),
         "live_description": live_in_words(found),
         "address": address,
-        "is_subscribed": bool(found.subscription),
+        "is_subscribed": bool(found.subscription and found.listening),
         "events": invoke(grant, operations.list_trigger_events, query | named),
         "outcomes": TriggerEvent.Outcome.choices,
     }

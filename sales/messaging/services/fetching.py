@@ -17,6 +17,7 @@ from sales.services import changes
 from sayso.errors import SaysoError
 from sayso.inbox.channels.transport import Undelivered
 from sayso.inbox.services import entries as inbox
+from sayso.outbound.retrying import backoff
 
 _LEASE_S, _RENEW_S, _LONGEST_FETCH_S = 15, 5, 150
 _FAILURES_BEFORE_TELLING = 3
@@ -95,7 +96,7 @@ async def _take_in(
 @transaction.atomic
 def _back_off(channel: Configured, ours: QuerySet[Channel], failure: Undelivered) -> None:
     row, failures = channel.row, channel.row.failures + 1
-    again = time.time() + max(failure.wait, min(2 ** min(failures, 10), 300))
+    again = time.time() + max(failure.wait, backoff(failures, first=2, longest=300))
     if not ours.update(claim=None, fetch_at=again, failures=failures, error=failure.message):
         return
     if failure.lasting or failures >= _FAILURES_BEFORE_TELLING:

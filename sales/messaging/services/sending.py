@@ -26,6 +26,7 @@ from sales.services import changes, clients
 from sayso.inbox.channels.transport import SEND_SECONDS, Undelivered
 from sayso.inbox.services import entries as inbox
 from sayso.outbound.guard import BlockedAddress
+from sayso.outbound.retrying import backoff
 from sayso.outbound.secrets import UnreadableSecret
 
 logger = logging.getLogger(__name__)
@@ -150,7 +151,8 @@ def _record(claimed: Claimed, failure: Undelivered | None) -> None:
     elif failure.maybe_sent or failure.lasting or message.failures + 1 >= MAX_TRIES:
         _give_up(message, failure)
     else:
-        again = time.time() + min(failure.wait or 2 * 3**message.failures, _LONGEST_WAIT_S)
+        pause = backoff(message.failures + 1, first=2, longest=_LONGEST_WAIT_S, growth=3)
+        again = time.time() + min(failure.wait or pause, _LONGEST_WAIT_S)
         if failure.wait:
             Channel.objects.filter(id=claimed.channel.row.id).update(paused_until=again)
         message.failures += 1

@@ -5,7 +5,10 @@ from base64 import b64encode
 import pytest
 
 from connectors.kind import ConnectorFault
+from connectors.kinds.email.imap import signed_in
+from sayso.outbound.mail import MailServer
 from tests.connectors.kinds.linked import Linked
+from tests.support.installation import eventually
 from tests.support.mail import PASSWORD, letter
 
 MIXED = b"""--b\r
@@ -213,3 +216,65 @@ async def test_renumbering_loses_and_repeats_nothing(account, count, dates_are_k
 
     assert renumbered["validity"] != state["validity"]
     assert subjects == ["during", "after"]
+
+
+async def test_a_reply_names_a_long_message_id_as_it_is(account, mail):
+    outlooks = f"<AM9PR07MB7761{'A' * 40}@AM9PR07MB7761.eurprd07.prod.example.com>"
+    reply = {"to": account.address, "subject": "Re: it", "text": "Yes", "in_reply_to": outlooks}
+
+    await mailbox(account).call("send_email", **reply)
+
+    (found,) = await mailbox(account).all_pages("search_email")
+    assert (found["in_reply_to"], found["references"]) == (outlooks, [outlooks])
+
+
+async def test_a_probe_greets_the_server_by_the_senders_domain(account, mail):
+    await mailbox(account).tools()
+
+    assert mail.smtp.greeted_as[-1] == "example.com"
+
+
+async def test_sessions_with_one_mailbox_take_turns_past_four(account, mail):
+    server = MailServer("127.0.0.1", mail.port, "none", account.address, PASSWORD)
+    begun, may_end = [], asyncio.Event()
+
+    async def session():
+        async with signed_in(server) as imap:
+            begun.append(await imap.folders())
+            await may_end.wait()
+
+    sessions = asyncio.gather(*(session() for _ in range(12)))
+    await asyncio.to_thread(eventually, lambda: len(begun) >= 4)
+    await asyncio.sleep(0.3)
+    at_once = len(begun)
+    may_end.set()
+    await sessions
+
+    assert (at_once, len(begun)) == (4, 12)
+
+
+@pytest.mark.parametrize(
+    ("says", "wait"),
+    [
+        ("TAG NO [ALERT] Account exceeded command or bandwidth limits. (Failure)", None),
+        ("* BYE [OVERQUOTA] Account exceeded command or bandwidth limits.", None),
+        ("TAG BAD Request is throttled. Suggested Backoff Time: 1500 milliseconds", 1.5),
+    ],
+)
+async def test_a_throttled_sign_in_is_not_taken_for_a_wrong_password(settings, says, wait):
+    async def throttle(reader, writer):
+        writer.write(b"* OK\r\n")
+        tag = (await reader.readline()).split()[0].decode()
+        writer.write(f"{says.replace('TAG', tag)}\r\n".encode())
+        writer.close()
+
+    async with await asyncio.start_server(throttle, "127.0.0.1") as server:
+        port = server.sockets[0].getsockname()[1]
+        settings.ALLOW_PRIVATE = [f"127.0.0.1:{port}"]
+        imap = {"host": "127.0.0.1", "port": port, "security": "none"}
+        connector = Linked("email", {"address": "a@example.com", "imap": imap}, password=PASSWORD)
+        with pytest.raises(ConnectorFault) as raised:
+            await connector.poll("new_mail")
+
+    fault = raised.value
+    assert (fault.code, fault.lapsed, fault.retry_after) == ("rate_limited", False, wait)

@@ -110,3 +110,23 @@ async def test_a_page_that_changes_back_and_forth_is_reported_each_time(site):
 
     assert len({change.id for change in changes}) == len(changes) == 3
     assert changes[0].payload["diff"].endswith("-Price 1\n+Price 2")
+
+
+async def test_a_poll_downloads_a_feed_only_if_it_has_changed(site):
+    titles = ["old"]
+
+    def serve(request):
+        if request.headers["If-None-Match"] == (mark := f'"{len(titles)}"'):
+            return Answer(status=304)
+        items = "".join(f"<item><title>{title}</title></item>" for title in titles)
+        return Answer(f'<rss version="2.0"><channel>{items}</channel></rss>', 200, {"ETag": mark})
+
+    site.otherwise, news = serve, Linked("feed", {"url": site.url})
+    first = await news.poll("new_entry")
+    same = await news.poll("new_entry", first.state)
+    titles.append("new")
+    changed = await news.poll("new_entry", same.state)
+
+    assert [request.headers["If-None-Match"] for request in site.requests] == [None, '"1"', '"1"']
+    assert same == first
+    assert [each.payload["title"] for each in changed.occurrences] == ["new"]

@@ -120,6 +120,13 @@ async def test_a_redirect_that_leads_nowhere_is_one_fault(site, target):
         (Answer(status=403), "http_error", set()),
         (Answer(status=403, headers={"X-RateLimit-Remaining": 0}), "rate_limited", {"transient"}),
         (Answer(status=429), "rate_limited", {"transient"}),
+        (Answer(status=529), "rate_limited", {"transient"}),
+        (Answer(status=400, headers={"Stripe-Should-Retry": "true"}), "http_error", {"transient"}),
+        (
+            Answer(status=500, headers={"Stripe-Should-Retry": "false"}),
+            "http_error",
+            {"maybe_done"},
+        ),
         (Answer(status=502), "http_error", {"transient", "maybe_done"}),
         (Answer("{", headers={"Content-Type": "application/json"}), "bad_answer", {"maybe_done"}),
         (Answer(bytes(5_000_000)), "too_large", {"maybe_done"}),
@@ -148,10 +155,22 @@ async def test_a_server_that_hangs_may_have_acted_and_one_that_is_down_has_not(s
     assert (down.code, down.maybe_done, down.transient) == ("unreachable", False, True)
 
 
-async def test_retry_after_is_passed_on(site):
-    site.answers["/it"] = Answer(status=429, headers={"Retry-After": 7})
+@pytest.mark.parametrize(
+    ("answer", "wait"),
+    [
+        (Answer(status=429, headers={"Retry-After": 7}), 7),
+        (Answer(status=429, headers={"Retry-After": "2.5"}), 2.5),
+        (Answer(status=503, headers={"Retry-After": "Sun, 06 Nov 1994 08:49:37 GMT"}), 0),
+        (Answer(status=429, headers={"Retry-After": "nan"}), None),
+        (Answer({"message": "You have exceeded a secondary rate limit."}, 403), 60),
+    ],
+)
+async def test_the_wait_that_an_api_asks_for_is_passed_on(site, answer, wait):
+    site.answers["/it"] = answer
 
-    assert (await api(site).fault("read")).retry_after == 7
+    fault = await api(site).fault("read")
+
+    assert (fault.transient, fault.retry_after) == (True, wait)
 
 
 @pytest.mark.parametrize(

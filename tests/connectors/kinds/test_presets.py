@@ -167,3 +167,29 @@ async def test_a_stripe_webhook_brings_its_own_secret_and_slacks_is_made_by_hand
     assert made == {"path": "/v1/webhook_endpoints/we_1", "secret": "theirs"}
     assert essence(site.requests[0])[2]["enabled_events[0]"] == "invoice.paid"
     assert await slack.kind.subscribe(slack.link, "message", {}, "URL", "ours") is None
+
+
+async def test_a_notion_query_that_stops_at_its_limit_is_not_taken_for_the_whole(site):
+    status = {"type": "incomplete", "incomplete_reason": "query_result_limit_reached"}
+    site.otherwise = {"results": [{"id": "a"}], "has_more": False, "request_status": status}
+
+    fault = await preset("notion", site).fault("query_data_source", data_source_id="d")
+
+    assert (fault.code, "ended the list early" in fault.message) == ("too_large", True)
+
+
+async def test_the_webhooks_to_one_url_are_found_among_others_and_on_later_pages(site):
+    first = Answer([{"id": 1, "config": {"url": "OTHER"}}], headers={"Link": '</more>; rel="next"'})
+    site.answers = {
+        "/repos/o/r/hooks": first,
+        "/more": [{"id": 2, "config": {"url": "URL"}}],
+        "/v1/webhook_endpoints": {"data": [{"id": "a", "url": "URL"}, {"id": "b", "url": "URL2"}]},
+    }
+    github, stripe = preset("github", site), preset("stripe", site)
+
+    found = [
+        *await github.kind.subscriptions_to(github.link, {"owner": "o", "repo": "r"}, "URL"),
+        *await stripe.kind.subscriptions_to(stripe.link, {}, "URL"),
+    ]
+
+    assert found == [{"path": "/repos/o/r/hooks/2"}, {"path": "/v1/webhook_endpoints/a"}]

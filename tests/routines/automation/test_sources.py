@@ -7,7 +7,7 @@ import pytest
 
 from tests.routines.automation.conftest import Trigger, outputs
 from tests.support.installation import eventually
-from tests.support.web_site import Answer, WebSite
+from tests.support.web_site import DROP, HANG, Answer, WebSite
 
 NEW_ENTRY = {"source": "news", "event": "new_entry", "poll_every": "1s", "input": "{event.title}"}
 PUSH = {"source": "code", "event": "push", "parameters": {"repo": "site"}}
@@ -112,6 +112,48 @@ def test_enabling_subscribes_and_disabling_or_deleting_undoes_it(owner, site, co
     trigger.call(end[0], **end[1])
 
     assert calls(site, 2) == [("POST", HOOKS), ("DELETE", f"{HOOKS}/7")]
+
+
+def keeps_hooks(site, first_answer):
+    """The API makes every webhook that it is asked for, whatever it answers to the first."""
+    hooks, answers = {1: "https://example.com/another"}, [first_answer]
+
+    def serve(request):
+        if request.method == "GET":
+            return [{"id": id, "config": {"url": url}} for id, url in hooks.items()]
+        hooks[id := len(site.requests) + 1] = json.loads(request.body)["url"]
+        site.answers[f"{HOOKS}/{id}"] = lambda _: {"removed": hooks.pop(id)}
+        return answers.pop() if answers else {"id": id}
+
+    site.answers[HOOKS] = serve
+    return hooks
+
+
+def test_a_webhook_whose_answer_was_lost_is_removed_before_another_is_made(owner, site, code):
+    hooks = keeps_hooks(site, DROP)
+
+    listening(owner, **PUSH)
+
+    assert [request.method for request in site.requests] == ["POST", "GET", "DELETE", "POST"]
+    assert list(hooks) == [1, 5]
+
+
+@pytest.mark.long
+def test_a_crash_while_subscribing_leaves_no_webhook_behind(own_sayso, site):
+    owner = own_sayso.new_owner()
+    connect_code(owner, site)
+    hooks = keeps_hooks(site, HANG)
+    trigger = Trigger(owner, **PUSH)
+    eventually(lambda: len(hooks) == 2)
+    trigger.call("set_trigger_enabled", enabled=False)
+
+    own_sayso.kill()
+    own_sayso.execute(
+        "from routines.models import Trigger\nTrigger.objects.update(contact_at=0, leased_until=0)"
+    )
+    own_sayso.start()
+
+    eventually(lambda: list(hooks) == [1])
 
 
 def test_only_the_subscribed_event_rightly_signed_starts_a_run_and_only_once(owner, site, code):

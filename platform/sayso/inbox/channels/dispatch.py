@@ -19,6 +19,7 @@ from sayso.inbox.channels.services import transport_of
 from sayso.inbox.channels.transport import SEND_SECONDS, Undelivered
 from sayso.inbox.models import Delivery, InboxEntry, NotificationChannel
 from sayso.inbox.services import entries as inbox
+from sayso.outbound.retrying import backoff
 from sayso.outbound.secrets import UnreadableSecret
 
 logger = logging.getLogger(__name__)
@@ -148,7 +149,7 @@ def _fall_quiet(channel: NotificationChannel) -> None:
 
 
 def _back_off(channel: NotificationChannel, failure: Undelivered) -> None:
-    wait = max(FIRST_RETRY_S * 3 ** min(channel.failures, 10), failure.wait)
+    wait = max(backoff(channel.failures + 1, FIRST_RETRY_S, LONGEST_RETRY_S, 3), failure.wait)
     channel.due_at = time.time() + min(wait, LONGEST_RETRY_S)
     channel.failures += 1
     channel.error = failure.message

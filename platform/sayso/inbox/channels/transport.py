@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, HttpUrl, SecretStr, 
 
 from sayso.inbox.channels.message import Message
 from sayso.outbound.guard import BlockedAddress
+from sayso.outbound.retrying import asked_wait
 
 SEND_SECONDS = 60
 
@@ -79,11 +80,10 @@ class Transport(BaseModel):
     async def post(self, url: str, body: bytes, headers: Mapping[str, str] | None = None) -> None:
         response = await post_json(url, body, headers)
         if not response.is_success:
-            raise refusal(response.status_code, self.asked_wait(response))
+            raise self.refusal_in(response)
 
-    def asked_wait(self, response: Any) -> object:
-        """The seconds that a refusal asks for."""
-        return response.headers.get("Retry-After")
+    def refusal_in(self, response: Any) -> Undelivered:
+        return refusal(response)
 
 
 async def post_json(url: str, body: bytes, headers: Mapping[str, str] | None = None) -> Any:
@@ -102,8 +102,12 @@ async def post_json(url: str, body: bytes, headers: Mapping[str, str] | None = N
         raise Undelivered("The request went out, and no answer came.", maybe_sent=True) from None
 
 
-def refusal(status: int, asked_wait: object) -> Undelivered:
-    lasting = status < 500 and status not in (408, 429)
-    advice = " Check the channel's settings." if lasting else ""
-    wait = float(str(asked_wait)) if str(asked_wait).isdecimal() else 0
-    return Undelivered(f"The server answered HTTP {status}.{advice}", lasting=lasting, wait=wait)
+def refusal(response: Any, advice: Mapping[str, str] | None = None) -> Undelivered:
+    """`advice` has Sayso's own words for what the server's answer may mention."""
+    status, wait = response.status_code, asked_wait(response.headers) or 0
+    message = f"The server answered HTTP {status}."
+    if status >= 500 or status in (408, 429):
+        return Undelivered(message, wait=wait)
+    known = (words for sign, words in (advice or {}).items() if sign in response.text)
+    remedy = next(known, "Check the channel's settings.")
+    return Undelivered(f"{message} {remedy}", lasting=True, wait=wait)

@@ -38,7 +38,7 @@ class Api(ChannelKind):
         headers = signed_headers(secret.encode(), str(parcel.id), body)
         response = await post_json(str(settings.callback_url), body, headers)
         if not response.is_success:
-            failure = refusal(response.status_code, response.headers.get("Retry-After"))
+            failure = refusal(response)
             failure.maybe_sent = response.status_code >= 500 and response.status_code != 503
             raise failure
 

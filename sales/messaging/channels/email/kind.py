@@ -2,8 +2,6 @@
 
 import re
 from email.headerregistry import Address
-from email.message import EmailMessage
-from email.policy import Policy
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -55,21 +53,6 @@ class EmailSettings(Request):
         return mail.MailServer(host, port, security, self.username or self.address, password)
 
 
-class _Bracketed(str):
-    """A header of ids or links. Ordinary folding would encode a long one, and so break it."""
-
-    name: str
-
-    @classmethod
-    def add(cls, message: EmailMessage, name: str, items: list[str]) -> None:
-        header = cls(" ".join(items))
-        header.name = name
-        message[name] = header
-
-    def fold(self, *, policy: Policy) -> str:
-        return f"{self.name}: {self.replace(' ', policy.linesep + ' ')}{policy.linesep}"
-
-
 class Email(ChannelKind):
     label = "Email"
     guide = "A mailbox that Sayso reads by IMAP and answers from by SMTP."
@@ -102,12 +85,12 @@ class Email(ChannelKind):
         # A bounce quotes it, and so says which message it is about.
         domain = message["Message-ID"].rpartition("@")[2]
         del message["Message-ID"]
-        _Bracketed.add(message, "Message-ID", [f"<{parcel.id.hex}.sayso@{domain}"])
+        mail.Bracketed.add(message, "Message-ID", [f"<{parcel.id.hex}.sayso@{domain}"])
         if not parcel.subject and (references := parcel.context.get("references")):
-            _Bracketed.add(message, "In-Reply-To", references[-1:])
-            _Bracketed.add(message, "References", references)
+            mail.Bracketed.add(message, "In-Reply-To", references[-1:])
+            mail.Bracketed.add(message, "References", references)
         if leave:
-            _Bracketed.add(message, "List-Unsubscribe", [f"<{leave}>"])
+            mail.Bracketed.add(message, "List-Unsubscribe", [f"<{leave}>"])
             message["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"
         if not parcel.by_person:
             message["Auto-Submitted"] = "auto-generated" if leave else "auto-replied"

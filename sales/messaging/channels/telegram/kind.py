@@ -7,17 +7,16 @@ from pydantic import Field
 from pydantic_core import to_json
 
 from sales.messaging.channels.kind import Arrival, Blocked, ChannelKind, Fetched, Parcel
-from sayso.inbox.channels.transport import Undelivered, WebAddress, post_json, refusal
+from sayso.inbox.channels.kinds.telegram import telegram_refusal
+from sayso.inbox.channels.transport import WebAddress, post_json
 from sayso.registry.shapes import Request
 
 MAX_UNITS = 4096
 _POLL_S = 20
-_FILES = ("photo", "document", "voice", "audio", "video", "video_note", "sticker", "animation")
-_ADVICE = {
-    401: "Telegram does not know this bot token. Enter it again.",
-    404: "Telegram does not know this bot token. Enter it again.",
-    409: "Another program reads this bot's messages, or it has a webhook. Stop that one.",
-}
+_UNREAD = (
+    *("photo", "document", "voice", "audio", "video", "video_note", "sticker", "animation"),
+    *("location", "contact", "poll", "story", "checklist", "dice"),
+)
 
 
 class TelegramSettings(Request):
@@ -80,9 +79,7 @@ async def _call(settings: TelegramSettings, token: str, method: str, **body: Any
         return answer["result"]
     if status == 403 and answer:
         raise Blocked("The customer has blocked the bot.", lasting=True)
-    if status in _ADVICE:
-        raise Undelivered(_ADVICE[status], lasting=True)
-    failure = refusal(status, answer.get("parameters", {}).get("retry_after"))
+    failure = telegram_refusal(response)
     failure.maybe_sent = not 300 <= status < 500
     raise failure
 
@@ -95,11 +92,7 @@ def _arrival(update: dict[str, Any]) -> Arrival | None:
     if "new_chat_member" in news:
         has_left = news["new_chat_member"]["status"] == "kicked"
         return Arrival(str(chat["id"]), key, "", has_left=True) if has_left else None
-    unread = [
-        f"[A {kind}, which Sayso does not read.]"
-        for kind in (*_FILES, "location", "contact")
-        if kind in news
-    ]
+    unread = [f"[A {kind}, which Sayso does not read.]" for kind in _UNREAD if kind in news]
     text = "\n".join(filter(None, [*unread[:1], news.get("text") or news.get("caption")]))
     name = " ".join(filter(None, [chat.get("first_name"), chat.get("last_name")]))
     return Arrival(str(chat["id"]), key, text, name) if text else None
