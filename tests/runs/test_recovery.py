@@ -1,6 +1,8 @@
 """Real processes are killed, frozen and stopped. Each test has a server of its own."""
 
+import fcntl
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
@@ -153,3 +155,25 @@ def test_a_worker_frozen_in_the_middle_of_a_write_is_replaced(own_sayso, owner):
     eventually(lambda: not frozen.is_running(), timeout=45)
 
     assert owner.run([say("after")])["output"] == "echo: after"
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("own_sayso", [{"SAYSO_DATABASE_URL": ""}], indirect=True)
+def test_a_web_process_frozen_in_the_middle_of_a_write_is_woken(own_sayso, owner):
+    name = owner.publish([say("after")])
+    web, [worker] = psutil.Process(own_sayso.process.pid), own_sayso.worker_processes()
+    [turn] = own_sayso.home.glob("data/*-turn")
+    with ThreadPoolExecutor() as threads, turn.open() as held:
+        with closing(sqlite3.connect(str(turn).removesuffix("-turn"), timeout=60)) as database:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            worker.suspend()  # Outside a write, so that the next turn is the web process's.
+            eventually(lambda: worker.status() == psutil.STATUS_STOPPED)
+            database.execute("BEGIN IMMEDIATE")
+            fcntl.flock(held, fcntl.LOCK_UN)
+            starting = threads.submit(owner.start, name)
+            eventually(lambda: is_turn_stuck(turn))
+            web.suspend()
+            worker.resume()
+
+        assert owner.result(starting.result())["output"] == "echo: after"
+    assert "Waking the web process" in own_sayso.log()

@@ -60,11 +60,15 @@ class _Supervisor(Sentinel):  # type: ignore[misc]
         if self._parent and os.getppid() != self._parent:
             os._exit(1)
         for process in self.pool:
-            if time.monotonic() - process.beat.value > _STUCK_AFTER_S or _holds_up_all(process):
+            if time.monotonic() - process.beat.value > _STUCK_AFTER_S or _is_held_up(process.pulse):
                 logger.error("Worker %s is stuck, and is being replaced.", process.pid)
                 process.kill()
             elif self._stopping:
                 process.terminate()
+        if self._parent and self.pool and _is_held_up(self.pool[0].beat):
+            # Sayso would end with its web process, so that is thawed instead of being replaced.
+            logger.warning("Something keeps others from writing. Waking the web process, in case.")
+            os.kill(self._parent, signal.SIGCONT)
         return self._stopping
 
     def spawn_worker(self) -> None:
@@ -83,13 +87,13 @@ class _Supervisor(Sentinel):  # type: ignore[misc]
     spawn_monitor = spawn_pusher
 
 
-def _holds_up_all(process: Any) -> bool:
-    """A process that is frozen in a write to SQLite lets nobody else write until it is gone.
+def _is_held_up(sign_of_life: Any) -> bool:
+    """Whether it has stopped, while some process sits in a write to SQLite and blocks the rest.
 
-    Its `beat` says that its loop turns; its `pulse`, only that the process runs at all.
+    A worker's `beat` says that its loop turns; its `pulse`, only that the process runs at all.
     """
     database = connections["default"]
-    if time.monotonic() - process.pulse.value < _FROZEN_AFTER_S:
+    if time.monotonic() - sign_of_life.value < _FROZEN_AFTER_S:
         return False
     return isinstance(database, DatabaseWrapper) and is_turn_stuck(database.turn_path)
 
