@@ -7,4 +7,4 @@ class ConnectorsConfig(AppConfig):
     def ready(self) -> None:
         from sayso.dashboard.search import register_search
 
-        register_search("connectors", "connectors.views.search.find_connectors", "q")
+        register_search("connectors", "connectors.views.search.find_connectors", "query")

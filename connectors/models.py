@@ -31,6 +31,8 @@ class Connector(AccountRow):
     An offer is stored as {"tools": {name: fields}, "events": {name: fields}}.
     """
 
+    SEARCHED = ("slug", "kind", "catalog_id")
+
     slug = models.CharField(max_length=64)
     kind = models.CharField(max_length=32)
     catalog_id = models.CharField(max_length=64, blank=True)

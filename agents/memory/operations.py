@@ -16,7 +16,7 @@ from sayso.errors import Conflict
 from sayso.registry.files import Download, Upload, uploaded
 from sayso.registry.invoke import invoke
 from sayso.registry.operation import Does, SignedIn, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, SearchedPage, having_words, paginate
 from sayso.registry.shapes import Result, Slug
 from sayso.reviews.access import access_subject
 
@@ -25,7 +25,7 @@ class OneFolder(AgentId):
     client_id: str = Field("", max_length=64, description="For its memory of one client.")
 
 
-class FileQuery(AgentId, PageRequest):
+class FileQuery(AgentId, SearchedPage):
     client_id: str | None = Field(None, description="Empty for the agent's own; by default, all.")
 
 
@@ -76,10 +76,10 @@ class AgentExport(Download):
 def list_agent_files(grant: Grant, request: FileQuery) -> Page[FileSummary]:
     """List an agent's documents and notes, and those that it keeps about clients."""
     agent = access_subject(grant, AGENT, request.agent_id)
-    files = AgentFile.of(grant).filter(agent=agent).defer("text")
+    files = AgentFile.of(grant).filter(having_words(request.query, ["path"]), agent=agent)
     if request.client_id is not None:
         files = files.filter(client_id=request.client_id)
-    return paginate(files, request, FileSummary.of, ["client_id", "path"])
+    return paginate(files.defer("text"), request, FileSummary.of, ["client_id", "path"])
 
 
 @operation(SignedIn.OWNER, "memory get", Does.READ_CUSTOMER_DATA)

@@ -11,7 +11,7 @@ from agents.memory import operations
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
 from sayso.dashboard.files import attachment, sent_file
-from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.forms import asked_for, posted, submit
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
@@ -35,7 +35,7 @@ class ImportForm(forms.Form):
 @page(Role.OWNER)
 def folder(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     subject = access_subject(grant, AGENT, slug)
-    query = {"agent_id": slug, "cursor": request.GET.get("cursor")}
+    query = asked_for(request) | {"agent_id": slug}
     context = {
         "subject": subject,
         "is_on": config_of(subject.live_id or subject.latest.id).memory,

@@ -32,9 +32,11 @@ class AgentForm(forms.Form):
     instructions = forms.CharField(
         strip=False,
         widget=forms.Textarea({"rows": 12}),
-        help_text="Its system prompt. Each task arrives as the user's message.",
+        help_text="Who it is and how it should work, as you would brief a new colleague.",
     )
-    model = forms.ChoiceField(label="Model alias", initial=DEFAULT_ALIAS)
+    model = forms.ChoiceField(
+        label="Model", initial=DEFAULT_ALIAS, help_text="One of those under Settings, Models."
+    )
     tools = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     skills = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     knowledge = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)

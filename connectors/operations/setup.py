@@ -17,7 +17,7 @@ from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
 from sayso.errors import Invalid
 from sayso.registry.operation import Does, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, SearchedPage, having_words, paginate
 from sayso.registry.shapes import Result, Slug
 
 
@@ -92,9 +92,10 @@ def update_connector(grant: Grant, request: ConnectorSettings) -> ConnectorDetai
 
 
 @operation(Scope.READ, "connectors list")
-def list_connectors(grant: Grant, request: PageRequest) -> Page[ConnectorSummary]:
+def list_connectors(grant: Grant, request: SearchedPage) -> Page[ConnectorSummary]:
     """List the account's connectors and the state of each."""
-    return paginate(Connector.of(grant), request, ConnectorSummary.of, order=["slug"])
+    found = Connector.of(grant).filter(having_words(request.query, Connector.SEARCHED))
+    return paginate(found, request, ConnectorSummary.of, order=["slug"])
 
 
 @operation(Scope.READ, "connectors get")

@@ -12,7 +12,7 @@ from connectors.services.setup import access_connector
 from connectors.views.forms import SettingsForm
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
-from sayso.dashboard.forms import posted
+from sayso.dashboard.forms import asked_for, posted
 from sayso.dashboard.pages import page
 from sayso.errors import SaysoError
 from sayso.registry.invoke import invoke
@@ -21,8 +21,8 @@ from sayso.registry.operation import Operation
 
 @page(Role.OWNER, Role.BUILDER)
 def connectors(request: HttpRequest, grant: Grant) -> HttpResponse:
-    listed = invoke(grant, list_connectors, {"cursor": request.GET.get("cursor")})
-    return render(request, "connectors/list.html", {"connectors": listed})
+    listed = invoke(grant, list_connectors, asked_for(request))
+    return render(request, "connectors/list.html", {"connectors": listed, "kinds": _kinds()})
 
 
 @page(Role.OWNER, Role.BUILDER)
@@ -38,8 +38,7 @@ def new_connector(request: HttpRequest, grant: Grant) -> HttpResponse:
         title, fixed = connector_kind(name).title, {"kind": name}
         form = SettingsForm(data, connector_kind(name), {})
     else:
-        kinds = {name: connector_kind(name).title for name in CONNECTOR_KINDS}
-        choices = {"entries": catalog.entries(), "kinds": kinds}
+        choices = {"entries": catalog.entries(), "kinds": _kinds()}
         return render(request, "connectors/choose.html", choices)
     context = {"form": form, "title": f"Add a connector: {title}", "entry": entry}
     return _saved(form, grant, create_connector, fixed) or render(
@@ -56,6 +55,10 @@ def edit_connector(request: HttpRequest, grant: Grant, connector_id: str) -> Htt
     return _saved(form, grant, update_connector, {"connector_id": row.slug}) or render(
         request, "connectors/settings.html", context
     )
+
+
+def _kinds() -> dict[str, str]:
+    return {name: connector_kind(name).title for name in CONNECTOR_KINDS}
 
 
 def _saved(

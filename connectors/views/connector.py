@@ -29,6 +29,15 @@ from sayso.registry.invoke import invoke
 from sayso.reviews.catalog import live_dependents
 from sayso.reviews.models import reference
 
+_EFFECTS = {
+    Effect.READ: "Only reads",
+    Effect.WRITE: "Changes data",
+    Effect.MESSAGE: "Sends a message",
+    Effect.CALL: "Makes a call",
+    Effect.PUBLISH: "Publishes",
+    Effect.DELETE: "Deletes",
+}
+
 
 @page(Role.OWNER, Role.BUILDER)
 def connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResponse:
@@ -51,8 +60,11 @@ def connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResp
         "is_authorized": AUTHORIZED in stored,
         "tools": changes(row, "tools"),
         "events": changes(row, "events"),
-        "effects": list(Effect),
-        "users": live_dependents(grant, [reference("connector", row.slug)]),
+        "effects": _EFFECTS,
+        "users": [
+            user.split(":", 1)
+            for user in live_dependents(grant, [reference("connector", row.slug)])
+        ],
     }
     return render(request, "connectors/connector.html", context)
 

@@ -7,10 +7,12 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import yaml
 from django import forms
 from django.http import QueryDict
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from connectors.kind import ConnectorKind, Secret
+from sayso.dashboard.outline import label_of
 from sayso.errors import SaysoError
 
 _LONG_TEXT = 5000
@@ -46,7 +48,7 @@ class _NamesField(forms.CharField):
 
 class SettingsForm(forms.Form):
     connector_id = forms.SlugField(
-        label="Name", max_length=64, help_text="Steps name its tools as NAME.TOOL."
+        label="Name", max_length=64, help_text="Such as shop. Routines and agents know it by this."
     )
 
     def __init__(
@@ -58,16 +60,32 @@ class SettingsForm(forms.Form):
     ) -> None:
         """With `asks`, a catalog entry's, it has only those settings, under those labels."""
         super().__init__(data, initial=initial)
+        self._parts: dict[str, Mapping[str, FieldInfo]] = {}
         for name, info in kind.Settings.model_fields.items():
-            if asks is None or name in asks:
+            if asks is None and (parts := _parts_of(info)):
+                self._add_parts(name, parts)
+            elif asks is None or name in asks:
                 self.fields[name] = field = field_for(info)
-                field.label = asks[name] if asks else info.title or field.label
+                field.label = asks[name] if asks else info.title or label_of(name)
                 field.required |= bool(asks)
+
+    def _add_parts(self, name: str, parts: Mapping[str, FieldInfo]) -> None:
+        self._parts[name] = parts
+        for part, info in parts.items():
+            self.fields[f"{name}.{part}"] = field = field_for(info)
+            field.label, field.required = label_of(f"{name}.{part}"), False
+            field.initial = (self.initial.get(name) or {}).get(part, field.initial)
 
     @property
     def settings(self) -> dict[str, Any]:
         given = {name: v for name, v in self.cleaned_data.items() if v is not None and v != ""}
-        return {name: value for name, value in given.items() if name != "connector_id"}
+        given.pop("connector_id", None)
+        for name, parts in self._parts.items():
+            whole = {part: given.pop(key) for part in parts if (key := f"{name}.{part}") in given}
+            # The other parts come filled in with their defaults, so they show no intent.
+            if any(parts[part].is_required() for part in whole):
+                given[name] = whole
+        return given
 
     def show(self, error: SaysoError) -> None:
         for problem in error.problems:
@@ -78,6 +96,18 @@ class SettingsForm(forms.Form):
                 self.add_error(None, str(problem))
         if not error.problems:
             self.add_error(None, error.message)
+
+
+def _parts_of(info: FieldInfo) -> Mapping[str, FieldInfo]:
+    """Of an optional setting that is a few plain values, such as a mail server."""
+    shape = _plain(info.annotation)
+    if info.default is not None or not (isinstance(shape, type) and issubclass(shape, BaseModel)):
+        return {}
+    parts = shape.model_fields
+    is_plain = not any(
+        isinstance(field_for(part), _YamlField | _NamesField) for part in parts.values()
+    )
+    return parts if is_plain and any(part.is_required() for part in parts.values()) else {}
 
 
 def field_for(info: FieldInfo) -> forms.Field:
@@ -94,8 +124,16 @@ def field_for(info: FieldInfo) -> forms.Field:
         return forms.BooleanField(**options)
     if shape is int:
         return forms.IntegerField(**options)
-    if get_origin(shape) is list and _plain(get_args(shape)[0]) is str:
-        return _NamesField(**options)
+    if get_origin(shape) is list:
+        item = _plain(get_args(shape)[0])
+        if get_origin(item) is Literal:
+            choices = [(each, label_of(each)) for each in get_args(item)]
+            options["required"] = True
+            return forms.MultipleChoiceField(
+                choices=choices, widget=forms.CheckboxSelectMultiple, **options
+            )
+        if item is str:
+            return _NamesField(**options)
     if shape is not str:
         return _YamlField(**options)
     is_long = any(getattr(rule, "max_length", 0) > _LONG_TEXT for rule in info.metadata)

@@ -19,7 +19,7 @@ from sayso.accounts.services.audit import audit
 from sayso.database import in_thread
 from sayso.errors import Conflict, NotFound, Problem
 from sayso.registry.operation import Does, Surface, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, SearchedPage, having_words, paginate
 from sayso.registry.shapes import Result, Slug
 from sayso.reviews.access import access_subject
 from sayso.reviews.operations import Remark, RevisionNumber
@@ -54,7 +54,7 @@ class DesignQuery(OneDesign):
     artifact_keys: list[Key] | None = Field(None, description="Only these items.")
 
 
-class DesignsQuery(PageRequest):
+class DesignsQuery(SearchedPage):
     agent_id: Slug | None = None
 
 
@@ -172,7 +172,7 @@ def get_agent_design(grant: Grant, request: DesignQuery) -> WholeDesign:
 @operation(Scope.READ, "design list", surfaces=_WORKBENCH)
 def list_agent_designs(grant: Grant, request: DesignsQuery) -> Page[DesignSummary]:
     """List design sessions, the last revised first. Continue an open one, and start no second."""
-    found = sessions.sessions(grant)
+    found = sessions.sessions(grant).filter(having_words(request.query, ["title", "agent__slug"]))
     if request.agent_id:
         found = found.filter(agent=access_subject(grant, AGENT, request.agent_id))
     return paginate(found, request, DesignSummary.of, ["-updated_at", "-id"])

@@ -16,6 +16,7 @@ from design_sessions.services.sessions import access_session, items_of
 from design_sessions.states import Status, states_of
 from design_sessions.views.cards import cards_of
 from sayso.accounts.grants import Grant
+from sayso.dashboard.forms import asked_for
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.errors import Invalid, NotFound
@@ -26,7 +27,7 @@ _ON_A_PAGE = 100
 
 @page(*BUILDERS)
 def designs(request: HttpRequest, grant: Grant) -> HttpResponse:
-    found = invoke(grant, list_agent_designs, {"cursor": request.GET.get("cursor")})
+    found = invoke(grant, list_agent_designs, asked_for(request))
     return render(request, "design_sessions/list.html", {"designs": found})
 
 

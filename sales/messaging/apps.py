@@ -15,10 +15,13 @@ class MessagingConfig(AppConfig):
         from agents.guidance.channels import CHANNEL_LISTS
         from sales import signals
         from sales.erasing.traces import CHAT_PROGRAMS, TRACES, Trace
+        from sayso.dashboard.search import FIND_SUBJECTS, register_search
         from sayso.reviews.kinds import KINDS
         from sayso.runs.programs import ENDINGS, PROGRAMS
         from sayso.sweeps import register_sweep
 
+        register_search("channels", FIND_SUBJECTS, kind="channel")
+        register_search("rules", FIND_SUBJECTS, kind="rule")
         KINDS["channel"] = "sales.messaging.kinds.ChannelReview"
         KINDS["rule"] = "sales.messaging.kinds.RuleReview"
         PROGRAMS["follow_up"] = "sales.messaging.for_agents.write_follow_up"

@@ -11,13 +11,14 @@ from sales.details import ExternalId, Fields, Moment
 from sales.models import Order
 from sales.operations.clients import Saved
 from sales.services import clients, orders
+from sales.services.search import of_matching_clients
 from sales.services.upserting import in_zone
 from sales.tools import on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Forbidden
 from sayso.registry.operation import Does, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, SearchedPage, having_words, paginate
 from sayso.registry.shapes import Request, Result
 
 _ORDERS = on("orders")
@@ -28,7 +29,7 @@ class OrderId(Request):
     order_id: UUID
 
 
-class OrderQuery(PageRequest):
+class OrderQuery(SearchedPage):
     client_id: UUID | None = None
     status: Order.Status | None = None
     placed_since: Moment | None = None
@@ -69,6 +70,9 @@ def list_orders(grant: Grant, request: OrderQuery) -> Page[OrderView]:
     rows = Order.of(grant)
     if request.client_id:
         rows = Order.objects.filter(client=clients.access_client(grant, request.client_id))
+    if request.query.strip():
+        named = having_words(request.query, ["title", "external_id"])
+        rows = rows.filter(named | of_matching_clients(request.query))
     if request.status:
         rows = rows.filter(status=request.status)
     if request.placed_since:

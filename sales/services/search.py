@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from sales.contacts import email_key, folded, is_email, searchable
 from sales.models import Client, SearchIndex, Tagging
@@ -45,6 +45,11 @@ def page_of(
         return present(row.client)
 
     return paginate(driving.select_related("client__stage"), request, present_client, order)
+
+
+def of_matching_clients(query: str) -> Q:
+    """Rows whose `client_id` is that of a client whom the query finds."""
+    return Q(client_id__in=_matching(query).values("client_id"))
 
 
 def _matching(query: str) -> QuerySet[SearchIndex]:

@@ -12,14 +12,14 @@ from sales.operations.clients import get_client
 from sales.views.clients import sales_page
 from sales.views.forms import OrderForm
 from sayso.accounts.grants import Grant
-from sayso.dashboard.forms import posted, problems_shown_on
+from sayso.dashboard.forms import asked_for, posted, problems_shown_on
 from sayso.dashboard.tables import cell_text
 from sayso.registry.invoke import invoke
 
 
 @sales_page
 def orders(request: HttpRequest, grant: Grant) -> HttpResponse:
-    query = {name: request.GET.get(name) or None for name in ("status", "cursor")}
+    query = asked_for(request, "status")
     listed = invoke(grant, operations.list_orders, query)
     return render(request, "sales/orders.html", {"orders": listed, "statuses": Order.Status.values})
 

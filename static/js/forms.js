@@ -9,6 +9,16 @@ addEventListener("pageshow", () => {
   for (const form of document.forms) form.removeAttribute("aria-busy");
 });
 
+// A form's problems may be below the fold, or in a part that is folded away.
+document.querySelector("main [aria-invalid=true]:not(dialog *)")?.focus();
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+
+// A filter applies as soon as it is picked. Arrow keys only look through the choices, so they wait for the button.
+let isPointing = false;
+on("pointerdown", "form.filters[role=search] select", () => (isPointing = true));
+on("keydown", "form.filters[role=search] select", () => (isPointing = false));
+on("change", "form.filters[role=search] select", (select) => isPointing && select.form.requestSubmit());
+
 // <select data-browser-zone> starts on the browser's time zone.
 enhance("select[data-browser-zone]", (select) => {
   // Browsers report some zones by an older name, so each option is resolved the same way.

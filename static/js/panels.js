@@ -23,13 +23,15 @@ enhance("[data-panels]", (group) => {
     });
     tab.addEventListener("click", () => show(index));
     tab.addEventListener("keydown", (event) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-      if (!step) return;
-      const next = (index + step + panels.length) % panels.length;
+      const place = { ArrowLeft: index - 1, ArrowRight: index + 1, Home: 0, End: -1 }[event.key];
+      if (place === undefined) return;
+      event.preventDefault();
+      const next = (place + panels.length) % panels.length;
       show(next);
       list.children[next].focus();
     });
     panel.role = "tabpanel";
+    panel.tabIndex = 0;
     panel.setAttribute("aria-labelledby", tab.id);
     list.append(tab);
   });

@@ -17,13 +17,13 @@ async def test_an_owner_adds_connects_and_reconfirms_a_server(page, sayso, owner
     await page.get_by_label("Address").fill(server.url)
     await page.get_by_role("button", name="Save").click()
     await page.get_by_label("Bearer token").fill("s3cret-value")
-    await page.get_by_role("button", name="Store and probe").click()
+    await page.get_by_role("button", name="Save and check").click()
     await page.get_by_label("Effect of send").select_option("message")
     await page.get_by_role("button", name="Confirm").click()
     await expect(page.get_by_text("Connected", exact=True)).to_be_visible()
 
     server.tools["send"]["description"] = "Send <b>two</b> messages."
-    await page.get_by_role("button", name="Probe", exact=True).click()
+    await page.get_by_role("button", name="Check it", exact=True).click()
 
     await expect(page.get_by_role("table", name="Changes")).to_contain_text("Send <b>two</b>")
     await expect(page.get_by_label("Effect of send")).to_have_value("message")
@@ -77,3 +77,15 @@ def test_every_kind_and_catalog_entry_has_a_form(owner):
     queries = [f"kind={kind}" for kind in CONNECTOR_KINDS]
     for query in queries + [f"catalog={entry.id}" for entry in catalog.entries()]:
         assert 'name="connector_id"' in owner.http.get(f"/connectors/new/?{query}").text
+
+
+def test_a_mail_server_is_entered_as_plain_fields_and_may_be_left_out(owner):
+    form = {"connector_id": "mail", "address": "shop@example.com", "imap.port": 993}
+    form |= {"smtp.host": "127.0.0.1", "smtp.port": 2525, "smtp.security": "tls"}
+
+    owner.http.post("/connectors/new/?kind=email", data=form)
+
+    saved = owner.call("get_connector", connector_id="mail")["settings"]
+    assert saved["smtp"] == {"host": "127.0.0.1", "port": 2525, "security": "tls"}
+    assert saved.get("imap") is None
+    assert 'value="2525"' in owner.http.get("/connectors/mail/settings/").text

@@ -24,6 +24,7 @@ async def test_a_file_is_matched_previewed_imported_and_worked_on(page, sayso, o
     await expect(page.get_by_text("The file is imported")).to_be_visible()
     await expect(page.get_by_text("It has no email")).to_be_visible()
 
+    await page.get_by_role("link", name="Clients", exact=True).click()
     await page.get_by_role("link", name="Pipeline").click()
     await page.get_by_role("button", name="Move to Won").click()
     await page.get_by_role("region", name="Won").get_by_role("link", name="<b>x</b>").click()

@@ -17,7 +17,7 @@ from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
 from sayso.errors import Conflict, Forbidden, Invalid
 from sayso.registry.operation import Does, Surface, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, PageRequest, SearchedPage, having_words, paginate
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject
 from sayso.runs.history import RunError
@@ -52,7 +52,7 @@ class ChatId(Request):
     conversation_id: UUID
 
 
-class ChatQuery(PageRequest):
+class ChatQuery(SearchedPage):
     agent_id: Slug | None = None
 
 
@@ -150,6 +150,7 @@ def chat_with_agent(grant: Grant, request: ChatMessage) -> ChatReply:
 def list_chats(grant: Grant, request: ChatQuery) -> Page[ChatSummary]:
     """List your own test conversations, latest first."""
     chats = services.own_chats(grant).select_related("agent").defer("summary")
+    chats = chats.filter(having_words(request.query, ["title", "agent__slug"]))
     if request.agent_id:
         chats = chats.filter(agent=access_subject(grant, AGENT, request.agent_id))
     return paginate(chats, request, ChatSummary.of, ["-last_message_at", "-id"])

@@ -16,7 +16,7 @@ from agents.conversations.operations import builder as building
 from agents.conversations.operations import chats as operations
 from agents.providers.aliases import alias_blockers
 from sayso.accounts.grants import Grant
-from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.forms import asked_for, posted, submit
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.errors import NotFound
@@ -41,7 +41,7 @@ class MessageForm(forms.Form):
 @page(*BUILDERS)
 def chats(request: HttpRequest, grant: Grant) -> HttpResponse:
     context = {
-        "chats": invoke(grant, operations.list_chats, {"cursor": request.GET.get("cursor")}),
+        "chats": invoke(grant, operations.list_chats, asked_for(request)),
         "agents": _live_agents(grant),
     }
     return render(request, "chats/list.html", context)

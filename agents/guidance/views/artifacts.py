@@ -18,6 +18,7 @@ from agents.guidance.views.sections import address_of, frame, section_of
 from connectors.directory import Directory
 from sayso.accounts.grants import Grant
 from sayso.accounts.services.audit import audit
+from sayso.dashboard.forms import asked_for
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.errors import Invalid
@@ -39,8 +40,7 @@ _ACTS: dict[str, tuple[Operation[Any], str]] = {
 @page(*BUILDERS)
 def listing(request: HttpRequest, grant: Grant, slug: str, kind_name: str) -> HttpResponse:
     context = frame(grant, slug) | {"section": section_of(kind_name)}
-    query = {name: request.GET.get(name) or None for name in ("query", "pending", "cursor")}
-    query |= {"agent_id": slug, "kind": kind_name}
+    query = asked_for(request, "pending") | {"agent_id": slug, "kind": kind_name}
     context["found"] = invoke(grant, operations.list_artifacts, query)
     return render(request, "guidance/list.html", context)
 

@@ -38,20 +38,20 @@ Host = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.:-]+$", max_lengt
 
 
 class SmtpServer(Request):
-    host: Host
+    host: Host = Field(description="The server that sends, such as smtp.example.com.")
     port: int = Field(587, ge=1, le=65535)
     security: mail.Security = "starttls"
 
 
 class ImapServer(Request):
-    host: Host
+    host: Host = Field(description="The server that receives, such as imap.example.com.")
     port: int = Field(993, ge=1, le=65535)
     security: mail.Security = "tls"
 
 
 class EmailSettings(Request):
     address: Annotated[str, AfterValidator(mail_address)] = Field(description="The mailbox's own.")
-    name: str = Field("", pattern=r"^[^\x00-\x1f=]*$", max_length=100, description="The sender's.")
+    name: str = Field("", pattern=r"^[^\x00-\x1f=]*$", max_length=100, title="Sender's name")
     username: str | None = Field(None, max_length=320, description="By default, the address.")
     smtp: SmtpServer | None = None
     imap: ImapServer | None = None

@@ -8,6 +8,7 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince, timeuntil
 
+from sayso.accounts.scopes import Scope
 from sayso.spend.money import NANO
 
 NOTHING = "\N{EM DASH}"
@@ -74,6 +75,26 @@ def _local(moment: datetime | str) -> datetime:
 def _time(local: datetime, text: str) -> str:
     exact = dateformat.format(local, "l j F Y, H:i:s T")
     return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), exact, text)
+
+
+_SCOPE_NAMES = {
+    Scope.READ: "See the setup",
+    Scope.ROUTINES_WRITE: "Draft routines",
+    Scope.AGENTS_WRITE: "Draft agents",
+    Scope.AGENT_DESIGN_WRITE: "Propose improvements",
+    Scope.PREVIEW: "Preview",
+    Scope.CHAT: "Chat",
+    Scope.ACTIVATE: "Turn automation on",
+    Scope.CONVERSATIONS_READ: "Read conversations",
+    Scope.RUN_DATA_READ: "Read runs' data",
+    Scope.SALES_READ: "Read clients",
+    Scope.SALES_WRITE: "Change clients",
+}
+
+
+def scope_name(scope: Scope) -> str:
+    """Short enough for a badge."""
+    return _SCOPE_NAMES[scope]
 
 
 class StatusLook(NamedTuple):

@@ -29,6 +29,12 @@ def posted(request: HttpRequest, *, when: str | None = None) -> QueryDict | None
     return request.POST if sent else None
 
 
+def asked_for(request: HttpRequest, *filters: str) -> dict[str, str]:
+    """A list page's cursor, words and other filters, as its operation takes them."""
+    names = ("cursor", "query", *filters)
+    return {name: value for name in names if (value := request.GET.get(name))}
+
+
 def submit(form: BaseForm, grant: Grant, operation: Operation[R], **fixed: Any) -> R | None:
     """The operation's result, or None if the form is unsent or now shows what is wrong.
 

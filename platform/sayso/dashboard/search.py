@@ -1,7 +1,6 @@
 """The search box's sources. An app registers its own when it is ready."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -39,14 +38,6 @@ SOURCES: dict[str, Source] = {}
 def register_search(page: str, finder: str, parameter: str = "", **arguments: Any) -> None:
     """`page` is a URL name in the navigation. Only those who may open it search the source."""
     SOURCES[page] = Source(finder, parameter, arguments)
-
-
-def having_words(query: str, columns: Sequence[str]) -> Q:
-    """Rows that have every word of the query, each in any of the columns."""
-    words = query.replace("\0", "").split()[:10]
-    return Q(
-        *(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR) for word in words)
-    )
 
 
 def having_id(query: str) -> Q | None:

@@ -22,6 +22,10 @@ class PageRequest(Request):
     cursor: str | None = Field(None, description="The `next_cursor` of the page before.")
 
 
+class SearchedPage(PageRequest):
+    query: str = Field("", max_length=200, description="Words to look for.")
+
+
 class Page(Result, Generic[T]):
     items: list[T]
     next_cursor: str | None
@@ -55,6 +59,14 @@ def rows_of_page(
         found.pop()
         cursor = cursor_at(found[-1], order)
     return found, cursor
+
+
+def having_words(query: str, columns: Sequence[str]) -> Q:
+    """Rows that have every word of the query, each in any of the columns."""
+    words = query.replace("\0", "").split()[:10]
+    return Q(
+        *(Q(*((f"{name}__icontains", word) for name in columns), _connector=Q.OR) for word in words)
+    )
 
 
 def cursor_at(row: Model, order: Sequence[str]) -> str:

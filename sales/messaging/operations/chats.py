@@ -14,12 +14,13 @@ from sales.messaging.services.channels import live_channel
 from sales.messaging.services.threads import locked
 from sales.services import changes
 from sales.services.clients import access_client
+from sales.services.search import of_matching_clients
 from sales.tools import as_tool, on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Conflict
 from sayso.registry.operation import Does, SignedIn, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, SearchedPage, paginate
 from sayso.registry.shapes import Request, Result
 
 _AREA = on("chats")
@@ -31,7 +32,7 @@ class ChatId(Request):
     conversation_id: UUID
 
 
-class ChatQuery(PageRequest):
+class ChatQuery(SearchedPage):
     state: State | None = None
     client_id: UUID | None = None
 
@@ -106,6 +107,8 @@ def list_customer_chats(grant: Grant, request: ChatQuery) -> Page[ChatView]:
     found = customer_chats(grant)
     if request.state:
         found = found.filter(_IN_STATE[request.state])
+    if request.query.strip():
+        found = found.filter(of_matching_clients(request.query))
     if request.client_id:
         found = of_client(found, access_client(grant, request.client_id).id)
     found = found.select_related("agent").defer("summary")

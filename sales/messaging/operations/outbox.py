@@ -13,13 +13,14 @@ from sales.messaging.services import limits, outbox
 from sales.messaging.services.channels import live_rows
 from sales.services import changes
 from sales.services.clients import access_client
+from sales.services.search import of_matching_clients
 from sales.tools import as_tool, not_a_tool, on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Conflict, NotFound
 from sayso.inbox.services import entries as inbox
 from sayso.registry.operation import Does, SignedIn, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, SearchedPage, paginate
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject, subjects
 
@@ -53,7 +54,7 @@ class MessageIds(Request):
     message_ids: list[UUID] = Field(min_length=1, max_length=1000)
 
 
-class OutboxQuery(PageRequest):
+class OutboxQuery(SearchedPage):
     status: Status | None = None
     client_id: UUID | None = None
 
@@ -155,6 +156,8 @@ def list_outbox(grant: Grant, request: OutboxQuery) -> Page[OutboxItem]:
     found = outbox.messages(grant).select_related("client", "channel__subject", "thread")
     if request.status:
         found = found.filter(status=request.status)
+    if request.query.strip():
+        found = found.filter(of_matching_clients(request.query))
     if request.client_id:
         found = found.filter(client=access_client(grant, request.client_id))
     return paginate(found, request, lambda message: _item(grant, message))

@@ -14,7 +14,7 @@ from sales.messaging.operations import chats
 from sales.models import Client
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
-from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.forms import asked_for, posted, submit
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
 from sayso.runs.journal import digest_of
@@ -28,7 +28,7 @@ class ReplyForm(forms.Form):
 
 @page(Role.OWNER, Role.OPERATOR)
 def conversations(request: HttpRequest, grant: Grant) -> HttpResponse:
-    query = {name: request.GET.get(name) or None for name in ("cursor", "state", "client_id")}
+    query = asked_for(request, "state", "client_id")
     listed = invoke(grant, chats.list_customer_chats, query)
     clients = Client.of(grant).in_bulk([chat.client_id for chat in listed.items])
     openings = Conversation.of(grant).filter(id__in=[chat.conversation_id for chat in listed.items])

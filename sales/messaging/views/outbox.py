@@ -14,7 +14,7 @@ from sales.messaging.services.opt_outs import client_of_link
 from sales.services import clients
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
-from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.forms import asked_for, posted, submit
 from sayso.dashboard.pages import page
 from sayso.errors import Invalid
 from sayso.registry.invoke import invoke
@@ -48,9 +48,9 @@ def listing(request: HttpRequest, grant: Grant) -> HttpResponse:
     if request.method == "POST":
         _decide(request, grant)
         return redirect(request.get_full_path())
-    query = {name: request.GET.get(name) or None for name in ("cursor", "status", "client_id")}
+    query = asked_for(request, "status", "client_id")
     listed = invoke(grant, outbox.list_outbox, query | {"limit": 100})
-    context = {"listed": listed, "tabs": _TABS, "status": query["status"]}
+    context = {"listed": listed, "tabs": _TABS, "status": query.get("status")}
     return render(request, "messaging/outbox.html", context)
 
 

@@ -18,6 +18,7 @@ from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.dashboard.forms import posted, submit
 from sayso.dashboard.navigation import BUILDERS
+from sayso.dashboard.outline import label_of
 from sayso.dashboard.pages import page
 from sayso.errors import NotFound
 from sayso.registry.invoke import invoke
@@ -99,7 +100,7 @@ def edit_channel(
     }
     for key, info in kind.Settings.model_fields.items():
         fields[_SETTING + key] = field = field_for(info)
-        field.label = info.title or key.replace("_", " ").capitalize()
+        field.label = info.title or label_of(key)
     form = _form(request, CHANNEL, subject, initial, fields)
     entered = form.cleaned_data.items() if form.is_valid() else ()
     settings = {k.removeprefix(_SETTING): v for k, v in entered if k.startswith(_SETTING) and v}

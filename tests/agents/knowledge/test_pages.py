@@ -19,6 +19,7 @@ async def test_an_owner_gives_an_agent_a_skill_a_source_and_a_note(page, owner):
         return {"name": name, "mimeType": "application/octet-stream", "buffer": content}
 
     await sign_in(page, owner.url, owner.email, owner.password)
+    await follow(page, "Agents")
     await follow(page, "Skills")
     await follow(page, "Import")
     skill = {"SKILL.md": "---\nname: refunds\ndescription: Refunds.\n---\nBe kind.", "a.py": "1"}

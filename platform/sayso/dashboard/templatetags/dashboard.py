@@ -1,14 +1,14 @@
 """Filters and tags that every template has, with no {% load %}."""
 
+from collections.abc import Mapping
 from functools import cache
 from uuid import uuid4
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.http import QueryDict
 from django.template import Context, Library
 from django.templatetags.static import static
 
-from sayso.dashboard import formats, markup
+from sayso.dashboard import formats, markup, outline
 from sayso.dashboard.navigation import Menus, menus_for
 
 register = Library()
@@ -20,14 +20,17 @@ register.filter(formats.when)
 register.filter(formats.ago)
 register.filter(formats.duration)
 register.filter(formats.status_look)
+register.filter(formats.scope_name)
+register.filter(outline.label_of)
+register.filter(outline.outline)
 register.filter(markup.highlight)
 register.filter(markup.markdown)
 register.simple_tag(markup.diff)
 
 
 @register.filter
-def value_of(query: QueryDict, name: str) -> str:
-    return query.get(name, "")
+def value_of(values: Mapping[str, str], name: str) -> str:
+    return values.get(name, "")
 
 
 @register.simple_tag(takes_context=True)

@@ -11,13 +11,17 @@ from sayso.dashboard.markup import markdown
 from sayso.dashboard.pages import error_page
 from sayso.errors import NotFound
 
+_FIRST = ("getting-started", "dashboard", "reviews")
 _LINK_TO_PAGE = re.compile(r"\]\(([\w-]+)\.md(?=[#)])")
 
 
 @require_safe
 def contents(request: HttpRequest) -> HttpResponse:
     query = request.GET.get("q", "").strip()
-    context = {"pages": manual.list_pages(), "query": query, "hits": manual.search(query)}
+    first = [manual.read_page(name) for name in _FIRST]
+    rest = [page for page in manual.list_pages() if page.name not in _FIRST]
+    shelves = [("Start here", first), ("Everything else, from A to Z", rest)]
+    context = {"shelves": shelves, "query": query, "hits": manual.search(query)}
     return render(request, "dashboard/manual/contents.html", context)
 
 

@@ -3,7 +3,8 @@
 from django.db.models import Case, When
 
 from sayso.accounts.grants import Grant
-from sayso.dashboard.search import SHOWN, Found, having_id, having_words
+from sayso.dashboard.search import SHOWN, Found, having_id
+from sayso.registry.paging import having_words
 from sayso.reviews.access import reviews, subjects
 
 NAMES = ("slug", "draft__title")

@@ -12,8 +12,7 @@ from django.shortcuts import redirect, render
 from sayso.accounts.grants import Grant
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
-from sayso.dashboard.search import having_words
-from sayso.registry.paging import PageRequest, paginate
+from sayso.registry.paging import PageRequest, having_words, paginate
 from sayso.reviews.access import subjects
 from sayso.reviews.catalog import Catalog
 from sayso.reviews.kinds import Findings, kind_named

@@ -20,7 +20,7 @@ class WebSettings(Request):
     greeting: str = Field("Hello! How can we help?", max_length=1000, description="Shown first.")
     color: str = Field("#0f766e", pattern=r"^#[0-9a-fA-F]{6}$", description="Such as #0f766e.")
     allowed_origins: list[Annotated[str, AfterValidator(_origin)]] = Field(
-        [], max_length=50, description="The sites that may show it, or none to allow any."
+        [], max_length=50, description="Such as https://shop.example.com. None allows any."
     )
 
 
