@@ -51,5 +51,5 @@ def routine_automation(grant: Grant, routine: Subject) -> dict[str, Any]:
 @register.inclusion_tag("routines/automation/_next.html")
 def runs_next(grant: Grant) -> dict[str, Any]:
     coming = reached(grant, Schedule).filter(next_at__isnull=False, routine__enabled=True)
-    soonest = coming.order_by("next_at")[:_NEXT]
+    soonest = coming.select_related("routine__live").order_by("next_at")[:_NEXT]
     return {"grant": grant, "coming": [(each, live_in_words(each)) for each in soonest]}

@@ -1,3 +1,5 @@
+import re
+
 from tests.support.pages import read, send, words
 
 
@@ -33,5 +35,31 @@ def test_a_limit_and_the_run_that_it_stopped_each_offer_their_remedy(sayso, owne
     for_owner = read(owner, "/inbox/")
     for_operator = read(sayso.new_member(owner, "operator"), "/inbox/")
 
-    for action in ("Raise the limit", "Retry Open the run"):
+    for action in ("Raise the limit Dismiss", "Raise the limit Retry Open the run"):
         assert (action in for_owner, action in for_operator) == (True, False)
+
+
+def test_questions_are_a_queue_and_a_late_answer_is_shown_the_first(sayso, owner):
+    ask = {"ask": {"question": "Send to {input}?", "answer": {"type": "boolean"}}}
+    routine = owner.publish([ask, {"value": "{previous}"}])
+    first, _ = (owner.run(routine, name) for name in ("Cafe", "Hotel"))
+    path = f"/questions/{first['questions'][0]['question_id']}/"
+
+    queue = re.findall(r"Send to (\w+)\? Yes No", read(owner, "/inbox/?kind=question"))
+    assert queue == ["Cafe", "Hotel"]
+    assert "You answered: Yes 1 more question waits" in words(send(owner, path, answer="true"))
+    late = send(sayso.new_member(owner, "operator"), path, answer="false")
+    assert f"Answered by {owner.email}: Yes" in words(late)
+    assert owner.result(first["run_id"])["output"] is True
+
+
+def test_dismissing_several_leaves_what_the_page_did_not_show(owner):
+    routine = owner.publish([{"notify": {"title": "{input}"}}])
+    for title in ("One", "Two"):
+        owner.run(routine, title)
+    shown = re.findall(r'name="entry" value="([\w-]+)"', owner.http.get("/inbox/").text)
+    owner.run(routine, "Late")
+
+    send(owner, "/inbox/dismiss/", entry=shown)
+
+    assert [entry["title"] for entry in owner.inbox()] == ["Late"]

@@ -53,7 +53,7 @@ def new(request: HttpRequest, grant: Grant) -> HttpResponse:
     slug = request.GET.get("agent") or (ASSISTANT if ASSISTANT in live or not live else live[0])
     agent = access_subject(grant, AGENT, slug)
     draft, run_id = "draft" in request.GET or not agent.live_id, request.GET.get("run")
-    form = MessageForm(posted(request))
+    form = MessageForm(posted(request), initial={"message": request.GET.get("message")})
     fixed = {"agent_id": slug, "draft": draft, "about_run_id": run_id, "wait_seconds": 0}
     if said := submit(form, grant, operations.chat_with_agent, **fixed):
         return redirect("chat", said.conversation_id)
@@ -99,7 +99,8 @@ def delete(request: HttpRequest, grant: Grant, conversation_id: UUID) -> HttpRes
 @page(*BUILDERS)
 def builder(request: HttpRequest, grant: Grant) -> HttpResponse:
     agent_id = invoke(grant, building.set_up_builder, {}).agent_id
-    return redirect(f"{reverse('new_chat')}?agent={agent_id}")
+    begun = {"message": message} if (message := request.POST.get("message")) else {}
+    return redirect(reverse("new_chat", query={"agent": agent_id, **begun}))
 
 
 @require_POST

@@ -1,85 +1,69 @@
-"""Home: what is left to set up, what needs a person, what is running, and how things have gone."""
+"""Home: what needs a person, what is running, what runs next, and how things have gone."""
 
-from collections import Counter
-from datetime import date, datetime, time, timedelta
+from collections.abc import Collection
+from itertools import zip_longest
 from typing import Any
 
-from django.db.models import Count
-from django.db.models.functions import TruncDate
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from agents.kind import DEFAULT_ALIAS
-from agents.providers.aliases import alias_blockers
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
-from sayso.accounts.models import Credential
-from sayso.dashboard.charts import chart_of
-from sayso.dashboard.formats import money, status_look
+from sayso.dashboard.charts import days_until
 from sayso.dashboard.pages import page
+from sayso.dashboard.views.trends import outcomes, spend_chart
+from sayso.inbox.models import InboxEntry
 from sayso.inbox.services.entries import entries
+from sayso.inbox.views.entries import with_runs
 from sayso.registry.invoke import invoke
-from sayso.reviews.access import subjects
 from sayso.runs.models import Run
 from sayso.runs.services import runs
 from sayso.runs.views.listing import run_rows
-from sayso.spend.operations import get_spend, get_spend_ledger
+from sayso.spend.operations import get_spend
 
 _DAYS = 14
 _LISTED = 5
-_OUTCOMES = (Run.Status.SUCCEEDED, Run.Status.PARTIAL, Run.Status.FAILED, Run.Status.CANCELLED)
 
 
 @page()
 def home(request: HttpRequest, grant: Grant) -> HttpResponse:
-    days = [timezone.localdate() - timedelta(days=back) for back in reversed(range(_DAYS))]
+    today = timezone.localdate()
+    days = days_until(today, _DAYS)
     waiting = entries(grant).filter(resolved_at=None)
-    running = run_rows(grant).filter(status__in=Run.UNFINISHED)
+    counts = dict(waiting.values_list("kind").annotate(entries=Count("*")))
     context = {
-        "waiting": waiting.defer("body").order_by("-created_at")[:_LISTED],
-        "waiting_count": waiting.count(),
-        "running": running.order_by("-created_at")[:_LISTED],
-        "running_count": running.count(),
-        **_outcomes(grant, days),
+        "today": today,
+        "waiting": with_runs(grant, _most_pressing(waiting, counts)),
+        "waiting_count": sum(counts.values()),
+        **_unfinished(grant),
+        **outcomes(grant, days),
     }
     if grant.is_owner:
-        context |= {"set_up": _set_up(grant), **_spend(grant, days)}
+        spend = invoke(grant, get_spend, {})
+        context |= {"spend": spend, "spend_chart": spend_chart(grant, days, spend, today)}
     return render(request, "dashboard/home.html", context)
 
 
-def _set_up(grant: Grant) -> dict[str, bool] | None:
-    """Which first steps are done, until a live run shows that the owner knows the way."""
-    if runs(grant).filter(program=ROUTINE, mode=Run.Mode.LIVE).exists():
-        return None
-    routines = subjects(grant, ROUTINE)
+def _most_pressing(waiting: QuerySet[InboxEntry], kinds: Collection[str]) -> list[InboxEntry]:
+    """The newest of each kind in turn, so that a batch's questions do not hide a failed run."""
+    newest = waiting.defer("body").order_by("-created_at")
+    by_kind = [newest.filter(kind=kind)[:_LISTED] for kind in InboxEntry.Kind if kind in kinds]
+    return [entry for turn in zip_longest(*by_kind) for entry in turn if entry][:_LISTED]
+
+
+def _unfinished(grant: Grant) -> dict[str, Any]:
+    """A status at a time, since only then does an index hold them in order."""
+    unfinished = runs(grant).filter(program=ROUTINE, status__in=Run.UNFINISHED)
+    counts = dict(unfinished.values_list("status").annotate(runs=Count("*")))
+    listed: list[Run] = []
+    for status in (Run.Status.RUNNING, Run.Status.WAITING, Run.Status.QUEUED):
+        if status in counts:
+            newest = run_rows(grant).filter(status=status).order_by("-created_at")
+            listed += newest[: _LISTED - len(listed)]
     return {
-        "model": not alias_blockers(grant.account.id, [DEFAULT_ALIAS]),
-        "connected": Credential.of(grant).filter(revoked_at=None).exists() or routines.exists(),
-        "approved": routines.exclude(live=None).exists(),
-    }
-
-
-def _outcomes(grant: Grant, days: list[date]) -> dict[str, Any]:
-    since = datetime.combine(days[0], time.min, grant.account.zone)
-    ended = runs(grant).filter(mode=Run.Mode.LIVE, status__in=_OUTCOMES, created_at__gte=since)
-    ended = ended.filter(program=ROUTINE)
-    counted = ended.values_list(TruncDate("created_at"), "status").annotate(Count("id"))
-    amounts = {(day, status): count for day, status, count in counted}
-    totals: Counter[str] = Counter()
-    for (_, status), count in amounts.items():
-        totals[status] += count
-    tones = {status.value: status_look(status).tone for status in _OUTCOMES}
-    return {
-        "outcomes": [(status, totals[status]) for status in tones if totals[status]],
-        "outcome_chart": chart_of(days, amounts, tones, str),
-    }
-
-
-def _spend(grant: Grant, days: list[date]) -> dict[str, Any]:
-    ledger = invoke(grant, get_spend_ledger, {"since": days[0]}).items
-    amounts = {(date.fromisoformat(row.name), "spent"): row.cost for row in ledger}
-    return {
-        "spend": invoke(grant, get_spend, {}),
-        "spend_chart": chart_of(days, amounts, {"spent": "accent"}, money),
+        "running": listed,
+        "running_counts": sorted(counts.items()),
+        "running_count": sum(counts.values()),
     }

@@ -1,42 +1,77 @@
 """The history of runs."""
 
-from django.db.models import F, QuerySet
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
 from sayso.dashboard.pages import page
+from sayso.dashboard.periods import PeriodForm
 from sayso.registry.paging import PageRequest, paginate
 from sayso.reviews.access import subjects
+from sayso.reviews.models import Revision
 from sayso.runs import services
 from sayso.runs.models import Run
 
-_FILTERS = {"routine": "slug", "status": "status", "mode": "mode"}
+
+class RunFilter(PeriodForm):
+    status = forms.ChoiceField(choices=Run.Status, required=False)
+    routine = forms.SlugField(required=False, widget=forms.Select)
+    mode = forms.ChoiceField(
+        label="Kind of run", choices=[("", "Any"), *Run.Mode.choices], required=False
+    )
+    field_order = ("routine", "mode")
+
+    def __init__(self, request: HttpRequest, grant: Grant) -> None:
+        super().__init__(request.GET)
+        self._zone = grant.account.zone
+        titles = dict(subjects(grant, ROUTINE).values_list("slug", "draft__title"))
+        if chosen := request.GET.get("routine"):
+            titles.setdefault(chosen, "")  # A routine's runs outlast it.
+        named = [(slug, title or slug) for slug, title in titles.items()]
+        named.sort(key=lambda each: each[1].casefold())
+        self.fields["routine"].widget.choices = [("", "Any"), *named]
+
+    def conditions(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        found = {"slug": given["routine"], "status": given["status"], "mode": given["mode"]}
+        if given["since"]:
+            found["created_at__gte"] = self._start_of(given["since"])
+        if given["until"]:
+            found["created_at__lt"] = self._start_of(given["until"] + timedelta(days=1))
+        return {name: value for name, value in found.items() if value}
+
+    def _start_of(self, day: date) -> datetime:
+        return datetime.combine(day, time.min, self._zone)
 
 
 def run_rows(grant: Grant) -> QuerySet[Run]:
-    """What `runs/_table.html` shows, in one query."""
+    """What `runs/_table.html` shows, in one query. A join would be made before the limit."""
     found = services.runs(grant).filter(program=ROUTINE).defer("options", "pins", "warnings")
-    return found.annotate(revision_number=F("revision__number"))
+    revision = Revision.objects.filter(id=OuterRef("revision_id"))
+    return found.annotate(
+        revision_number=Subquery(revision.values("number")),
+        title=Subquery(revision.values("title")),
+    )
 
 
 @page()
 def runs(request: HttpRequest, grant: Grant) -> HttpResponse:
-    wanted = {
-        column: given for name, column in _FILTERS.items() if (given := request.GET.get(name))
-    }
-    paging = PageRequest(cursor=request.GET.get("cursor"))
-    listed = paginate(run_rows(grant).filter(**wanted), paging, lambda run: run)
-    options = {
-        "routine": subjects(grant, ROUTINE).order_by("slug").values_list("slug", flat=True),
-        "status": Run.Status.values,
-        "mode": Run.Mode.values,
-    }
-    context = {
-        "runs": listed.items,
-        "next_cursor": listed.next_cursor,
-        "filtered": bool(wanted),
-        "filters": [(name, options[name], request.GET.get(name)) for name in _FILTERS],
-    }
+    form = RunFilter(request, grant)
+    context: dict[str, Any] = {"form": form, "filtered": True}
+    if form.is_valid():
+        wanted = form.conditions()
+        paging = PageRequest(cursor=request.GET.get("cursor"))
+        listed = paginate(run_rows(grant).filter(**wanted), paging, lambda run: run)
+        context |= {
+            "runs": listed.items,
+            "next_cursor": listed.next_cursor,
+            "filtered": bool(wanted),
+            "is_busy": any(run.status in Run.BUSY for run in listed.items),
+        }
     return render(request, "runs/list.html", context)

@@ -1,28 +1,38 @@
-"""A run's journal, tallied onto its routine's diagram. It reads no data."""
+"""A run's tally, put on its routine's diagram."""
 
-import re
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from django.db.models import Case, When
+from dataclasses import dataclass
+from urllib.parse import urlencode
 
 from routines.definitions import routine_of
 from routines.views.diagram import Node, all_nodes, diagram_of
-from sayso.runs.journal import CHILD, CONTINUED, DONE, FAILED, ITEM, RETRIED, RUNNING, WAITING
+from sayso.runs.journal import CONTINUED, DONE, FAILED, RUNNING, WAITING
 from sayso.runs.models import Run
-
-_POSITION = re.compile(r"\[(\d+)\]")
+from sayso.runs.views.tally import Tally
+from sayso.runs.views.timeline import state_of
 
 
 @dataclass
 class StepProgress:
     """Of all the times that a step ran: once, or for each item and pass around it."""
 
-    run_has_ended: bool
-    times: Counter[str] = field(default_factory=Counter)
-    items: Counter[str] = field(default_factory=Counter)
-    total: int = 0
+    path: str
+    batch: str
+    """The path of the batch that it is, or else is in."""
+    run_status: str
+    times: Counter[str]
+    items: Counter[str]
+    total: int
+    has_more_items: bool
+    """It makes calls, in a batch that is still going. Their starts are not journalled."""
+
+    @property
+    def link(self) -> str:
+        """To where the page shows more of it."""
+        if not self.batch:
+            return "?" + urlencode({"show": "steps", "under": self.path})
+        only = {"status": FAILED} if self.failed and self.batch != self.path else {}
+        return "?" + urlencode({"show": "items", "of": self.batch, **only})
 
     @property
     def done(self) -> int:
@@ -42,56 +52,33 @@ class StepProgress:
 
     @property
     def state(self) -> str:
-        if self.times[RUNNING] or self.times[WAITING]:
-            if self.run_has_ended:
-                return "cancelled"
-            return "running" if self.times[RUNNING] else "waiting"
+        if self.times[RUNNING] or self.times[WAITING] or self.has_more_items:
+            waits = self.times[WAITING] and not self.times[RUNNING]
+            state = state_of(WAITING if waits else RUNNING, self.run_status)
+            if state != "stopped":
+                return state
+            return "failed" if self.run_status == Run.Status.FAILED else "cancelled"
         if self.failed and not self.done:
             return "failed"
         return "partial" if self.failed or self.failed_items else "succeeded"
 
 
-class ItemRow(NamedTuple):
-    step: str
-    key: str
-    number: int
-    status: str
-    last_step: str
-
-
-@dataclass
-class Progress:
-    nodes: list[Node]
-    items: list[ItemRow]
-    last: int
-    """The number of the last row that it counts."""
-
-    def items_in_order(self) -> list[ItemRow]:
-        return sorted(self.items, key=lambda i: _POSITION.sub(lambda m: m[1].zfill(12), i.step))
-
-
-def progress_of(run: Run) -> Progress:
+def diagram_with_progress(run: Run, tally: Tally) -> list[Node]:
     nodes = diagram_of(routine_of(run.revision_id))
-    by_path = {node.path: node for node in all_nodes(nodes)}
-    counted = Case(When(kind="count", then="detail"))
-    rows = run.entries.order_by("number").values_list(
-        "key", "number", "step", "kind", "status", counted
-    )
-    latest = {row[0]: row for row in rows.iterator()}
-    items = []
-    for key, number, step, kind, status, detail in latest.values():
-        node = by_path.get(_POSITION.sub("", step).removesuffix("/$items"))
-        if kind == ITEM and status != RETRIED:
-            last_step = node.step.children[-1].id if node and node.step.children else ""
-            items.append(ItemRow(step, key, number, status, last_step))
-        if node is None or CHILD in key or kind not in (ITEM, "count", node.step.kind):
+    going: list[str] = []
+    for node in all_nodes(nodes):
+        if (times := tally.step_counts.get(node.path)) is None:
             continue
-        tally = node.progress = node.progress or StepProgress(run.has_ended)
-        if kind == "count":
-            tally.total += detail["total"]
-        elif kind == ITEM:
-            tally.items[status] += 1
-        else:
-            parked = status == RUNNING and run.status == Run.Status.WAITING
-            tally.times[WAITING if parked else status] += 1
-    return Progress(nodes, items, max((row[1] for row in latest.values()), default=0))
+        node.progress = progress = StepProgress(
+            node.path,
+            max((b for b in tally.totals if f"{node.path}/".startswith(f"{b}/")), default=""),
+            run.status,
+            times.copy(),
+            Counter(tally.item_counts.get(node.path)),
+            tally.totals[node.path],
+            node.step.kind in ("agent", "tool") and node.path.startswith(tuple(going)),
+        )
+        begun = progress.finished_items + progress.items[WAITING]
+        if progress.state == RUNNING and begun < progress.total:
+            going.append(f"{node.path}/")
+    return nodes

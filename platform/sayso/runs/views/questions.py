@@ -1,6 +1,5 @@
 """Answering what a run asks."""
 
-from collections.abc import Iterable
 from typing import Self
 from uuid import UUID
 
@@ -9,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
+from django_htmx.http import trigger_client_event
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
@@ -16,9 +16,15 @@ from sayso.dashboard.forms import posted, submit
 from sayso.dashboard.pages import page
 from sayso.dashboard.schema_form import SchemaForm
 from sayso.errors import NotFound
+from sayso.inbox.services.entries import Kind, entries
+from sayso.reviews.catalog import revision_by_id
 from sayso.runs.models import Question, Run
 from sayso.runs.operations import answer_run
 from sayso.runs.services import open_questions
+from sayso.runs.views.values import glance
+
+_LONGEST_ANSWER_SHOWN = 100_000
+_MOST_BUTTONS = 6
 
 
 class AnswerForm(SchemaForm):
@@ -33,19 +39,11 @@ class AnswerForm(SchemaForm):
             return []
         return [cls(question) for question in open_questions(run)[:most]]
 
-    @classmethod
-    def by_matter(cls, grant: Grant, matters: Iterable[str]) -> dict[str, Self]:
-        """For the open questions that these inbox entries are about."""
-        ids = [each.removeprefix("question:") for each in matters if each.startswith("question:")]
-        found = Question.of(grant).filter(id__in=ids, state=Question.State.OPEN)
-        return {question.about: cls(question) for question in found}
-
     @property
     def buttons(self) -> list[tuple[str, str]]:
         """A few choices are answered with one press."""
-        if not self.question.choices or len(self.question.choices) > 6:
-            return []
-        return list(self.fields["answer"].choices)[1:]  # type: ignore[attr-defined]
+        choices = list(getattr(self.fields.get("answer"), "choices", ()))[1:]
+        return choices if len(choices) <= _MOST_BUTTONS else []
 
 
 @page(Role.OWNER, Role.OPERATOR)
@@ -55,13 +53,43 @@ def question(request: HttpRequest, grant: Grant, question_id: UUID) -> HttpRespo
         raise NotFound("There is no such question.")
     form = AnswerForm(asked, posted(request))
     answer = {"run_id": asked.run_id, "question_id": asked.id, "answer": form.value()}
-    if submit(form, grant, answer_run, **answer):
-        messages.success(request, "Your answer is in, and the run goes on.")
-        back = request.POST.get("next", "")
-        return redirect(back if _is_ours(back) else asked.run.path)
+    in_place = "HX-Request" in request.headers
+    # Someone else may have been quicker, and then their answer is shown.
+    if _state(asked) == Question.State.OPEN:
+        if submit(form, grant, answer_run, **answer) and not in_place:
+            back = request.POST.get("next", "")
+            if not _is_ours(back):
+                return redirect("question", asked.id)
+            messages.success(request, "Your answer is in, and the run goes on.")
+            return redirect(back)
+        if form.is_bound:
+            asked.refresh_from_db(fields=["state", "answer", "answered_by"])
+    context = {
+        "question": asked,
+        "form": form,
+        "state": (state := _state(asked)),
+        "answer": answer_in_words(asked),
+        "by_me": asked.answered_by == grant.actor,
+        "in_place": in_place,
+    }
+    if in_place:
+        part = "runs/_answer.html" if state == Question.State.OPEN else "runs/_answered.html"
+        return trigger_client_event(render(request, part, context), "sayso:changed")
+    others = entries(grant).filter(resolved_at=None, kind=Kind.QUESTION).exclude(about=asked.about)
+    context["others"] = others.count()
+    context["title"] = revision_by_id(asked.run.revision_id).title or asked.run.slug
+    return render(request, "runs/question.html", context)
+
+
+def answer_in_words(asked: Question) -> str:
+    if isinstance(asked.answer, bool):
+        return "Yes" if asked.answer else "No"
+    return glance(asked.answer, _LONGEST_ANSWER_SHOWN)
+
+
+def _state(asked: Question) -> str:
     overdue = asked.expires_at is not None and asked.expires_at <= timezone.now()
-    state = Question.State.EXPIRED if overdue and asked.state == "open" else asked.state
-    return render(request, "runs/question.html", {"question": asked, "form": form, "state": state})
+    return Question.State.EXPIRED if overdue and asked.state == "open" else asked.state
 
 
 def _is_ours(url: str) -> bool:

@@ -1,13 +1,15 @@
 """One run: how far it is, what it made, and what to do if it went wrong."""
 
 import re
+from copy import copy
 from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Q
+from django.core.cache import cache
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from agents.conversations.views.chats import to_conversation_of
@@ -18,22 +20,26 @@ from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.accounts.services.audit import audit
 from sayso.dashboard.pages import page
-from sayso.dashboard.tables import cell_text, csv_download, table_of
+from sayso.dashboard.tables import csv_download
 from sayso.errors import NotFound
 from sayso.registry.invoke import invoke
-from sayso.registry.paging import PageRequest, paginate
 from sayso.reviews.catalog import revision_by_id
 from sayso.runs import services
-from sayso.runs.history import RunError, StepEvent, StepRecord, faults_of, may_read_data, steps_of
-from sayso.runs.intents import INTENT
-from sayso.runs.journal import CHILD, DONE, ITEM, WARNING
+from sayso.runs.history import RunError, faults_of, may_read_data
+from sayso.runs.journal import CHILD, DONE, FAILED, digest_of
 from sayso.runs.models import Run
-from sayso.runs.views.advice import advice_for
-from sayso.runs.views.progress import Progress, progress_of
+from sayso.runs.views.advice import Advice, advice_for
+from sayso.runs.views.items import chosen_items, items_tab, items_table
+from sayso.runs.views.progress import diagram_with_progress
 from sayso.runs.views.questions import AnswerForm
+from sayso.runs.views.results import has_output, result_tab, table_asked_for
+from sayso.runs.views.steps import steps_tab
+from sayso.runs.views.tally import Tally, tally_of
+from sayso.runs.views.timeline import in_words
 
-PAGE_SIZE = 50
-_QUESTIONS_SHOWN = 5
+_QUESTIONS_SHOWN = 3
+_FAULTS_SHOWN = 3
+_REDRAWS_AUDITED_EVERY_S = 600
 _RETRIABLE = (Run.Status.PARTIAL, Run.Status.FAILED, Run.Status.CANCELLED)
 
 
@@ -44,58 +50,53 @@ def run(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
         return to_conversation_of(grant, shown)
     readable = may_read_data(grant, shown)
     if readable:
-        _audit_read(grant, shown)
-    context = _live_part(shown)
-    has_output = readable and shown.status in (Run.Status.SUCCEEDED, Run.Status.PARTIAL)
-    tab = request.GET.get("show") or ("output" if has_output else "steps")
-    if tab == "output" and has_output:
-        context |= _output(request, shown)
-    elif tab == "items":
-        context |= _items(request, shown, context["progress"], readable)
-    elif tab == "input" and readable:
-        context["input"] = services.input_of(shown)
-    else:
-        tab = "steps"
-        context |= _steps(request, shown, readable)
+        _audit_read(grant, shown, is_redraw="Sayso-Redraw" in request.headers)
+    with tally_of(shown) as tally:
+        nodes = diagram_with_progress(shown, tally)
+        context = _counts(tally) | {"nodes": nodes, "tab": _tab(request, shown, tally, readable)}
+        if context["tab"] == "items":
+            context |= items_tab(request, shown, tally, readable=readable)
+        elif context["tab"] == "steps":
+            context |= steps_tab(request, shown, tally, nodes, readable=readable)
+    if context["tab"] not in ("items", "steps"):
+        context |= result_tab(request, shown, context["tab"])
 
-    error, faults = RunError.of(shown.error, with_detail=readable), []
-    if shown.has_ended:
-        faults = faults_of(shown, with_detail=readable)
     successor = Run.objects.filter(predecessor=shown).only("id").first()
     can_retry = retry_failed_items.allows(grant) and shown.status in _RETRIABLE and not successor
     context |= {
+        "run": shown,
         "revision": revision_by_id(shown.revision_id),
+        "seconds": ((shown.ended_at or timezone.now()) - shown.created_at).total_seconds(),
         "readable": readable,
-        "has_output": has_output,
-        "tab": tab,
-        "error": error,
-        "faults": faults,
-        "advice": advice_for(shown, error or next(iter(faults), None)),
+        "has_output": readable and has_output(shown),
+        "advice": _advice(grant, shown, readable),
         "successor": successor,
         "can_retry": can_retry,
         "acted": _steps_that_acted(shown) if can_retry else [],
         "can_cancel": not shown.has_ended and _may_cancel(grant, shown),
+        "open_questions": 0 if shown.has_ended else services.open_questions(shown).count(),
         "answer_forms": AnswerForm.for_run(grant, shown, _QUESTIONS_SHOWN),
     }
     return render(request, "runs/run.html", context)
 
 
 @page()
-def progress(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
-    """The part of the page that is fetched again whenever the run's socket has news."""
-    shown = services.access_run(grant, run_id, program=ROUTINE)
-    return render(request, "runs/_progress.html", _live_part(shown))
+def output_csv(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
+    """The run's output or, with `row`, one step's result."""
+    shown = _to_download(grant, run_id)
+    if (table := table_asked_for(request, shown)) is None:
+        raise NotFound("This result is not a list, so it has no table.")
+    _audit_read(grant, shown)
+    return csv_download(table, f"{shown.slug}-{shown.id.hex[:8]}.csv")
 
 
 @page()
-def output_csv(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
-    shown = services.access_run(grant, run_id, program=ROUTINE)
-    if not may_read_data(grant, shown):
-        grant.require(Scope.RUN_DATA_READ, "Downloading the output of a run")
-    if (table := table_of(services.output_of(shown))) is None:
-        raise NotFound("The output of this run is not a list of objects, so it has no table.")
+def items_csv(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
+    shown = _to_download(grant, run_id)
+    with tally_of(shown, whole=True) as tally:
+        items = [copy(item) for item in chosen_items(request, tally)[1]]
     _audit_read(grant, shown)
-    return csv_download(table, f"{shown.slug}-{shown.id.hex[:8]}.csv")
+    return csv_download(items_table(shown, items), f"{shown.slug}-{shown.id.hex[:8]}-items.csv")
 
 
 @require_POST
@@ -114,61 +115,52 @@ def retry(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
     return redirect("run", started.run_id)
 
 
-def _audit_read(grant: Grant, run: Run) -> None:
+def _tab(request: HttpRequest, run: Run, tally: Tally, readable: bool) -> str:
+    """The one that was asked for, or else the one with most to say."""
+    offered = ["output"] if readable and has_output(run) else []
+    offered += ["items", "steps"] if tally.batches and not run.error else ["steps", "items"]
+    offered += ["input", "result"] if readable else []
+    return asked if (asked := request.GET.get("show", "")) in offered else offered[0]
+
+
+def _counts(tally: Tally) -> dict[str, Any]:
+    outer = {batch.path for batch in tally.batches.values() if batch.within is None}
+    return {
+        "last": tally.last,
+        "is_behind": tally.is_behind,
+        "has_items": bool(outer),
+        "total_items": sum(tally.totals[path] for path in outer),
+        "done_items": sum(tally.item_counts[path][DONE] for path in outer),
+        "failed_items": sum(tally.item_counts[path][FAILED] for path in outer),
+    }
+
+
+def _advice(grant: Grant, run: Run, readable: bool) -> list[tuple[str, Advice]]:
+    """For each way in which it failed: where, in words, and what to do."""
+    if not run.has_ended:
+        return []
+    errors = [RunError.of(run.error, with_detail=readable), *faults_of(run, with_detail=readable)]
+    found = [error for error in errors if error][:_FAULTS_SHOWN]
+    return [(in_words(error.step), advice_for(grant, run, error)) for error in found]
+
+
+def _to_download(grant: Grant, run_id: UUID) -> Run:
+    found = services.access_run(grant, run_id, program=ROUTINE)
+    if not may_read_data(grant, found):
+        grant.require(Scope.RUN_DATA_READ, "Downloading the results of a run")
+    return found
+
+
+def _audit_read(grant: Grant, run: Run, *, is_redraw: bool = False) -> None:
+    """A page that follows a run redraws many times a minute, which would bury the audit."""
     if run.mode != Run.Mode.PREVIEW:
-        audit(grant, "read_run_data", run_id=str(run.id))
+        key = f"read:{run.id}:{digest_of(grant.actor)}"
+        if cache.add(key, True, _REDRAWS_AUDITED_EVERY_S) or not is_redraw:
+            audit(grant, "read_run_data", run_id=str(run.id))
 
 
 def _may_cancel(grant: Grant, run: Run) -> bool:
     return (Scope.PREVIEW if run.mode == Run.Mode.PREVIEW else Scope.ACTIVATE) in grant.scopes
-
-
-def _live_part(run: Run) -> dict[str, Any]:
-    waiting = 0 if run.has_ended else services.open_questions(run).count()
-    return {"run": run, "progress": progress_of(run), "open_questions": waiting}
-
-
-def _window(request: HttpRequest, count: int) -> tuple[int, dict[str, Any]]:
-    """Where the asked page of a list in memory starts, and what its pager needs."""
-    cursor = request.GET.get("cursor", "")
-    start = int(cursor) if re.fullmatch(r"[0-9]{1,9}", cursor) else 0
-    end = min(start + PAGE_SIZE, count)
-    window = {"first": start + 1, "last": end, "count": count}
-    return start, {"window": window, "next_cursor": end if end < count else None}
-
-
-def _output(request: HttpRequest, run: Run) -> dict[str, Any]:
-    output = services.output_of(run)
-    if (table := table_of(output)) is None:
-        return {"output": output}
-    start, paging = _window(request, len(table.records))
-    return paging | {"table": table, "rows": list(table.rows(start, PAGE_SIZE))}
-
-
-def _items(request: HttpRequest, run: Run, progress: Progress, readable: bool) -> dict[str, Any]:
-    status = request.GET.get("status")
-    items = [item for item in progress.items_in_order() if status in (None, item.status)]
-    start, paging = _window(request, len(items))
-    items = items[start : start + PAGE_SIZE]
-    last_keys = [f"{item.key}/{item.last_step}" for item in items] if readable else []
-    wanted = Q(number__in=[item.number for item in items]) | Q(key__in=last_keys, status=DONE)
-    entries = {entry.key: entry for entry in run.entries.filter(wanted).order_by("number")}
-    rows = []
-    for item in items:
-        own, last = entries[item.key], entries.get(f"{item.key}/{item.last_step}")
-        value = last.value if last and item.status == DONE else own.value
-        rows.append({"event": StepEvent.of(own), "text": cell_text(value) if readable else ""})
-    return paging | {"items": rows}
-
-
-def _steps(request: HttpRequest, run: Run, readable: bool) -> dict[str, Any]:
-    found = steps_of(run).exclude(kind=WARNING).exclude(kind__in=(ITEM, INTENT), status=DONE)
-    if under := request.GET.get("under"):
-        inside = (Q(step__startswith=under + mark) for mark in ("/", "[", CHILD))
-        found = found.filter(Q(Q(step=under), *inside, _connector=Q.OR))
-    paging = PageRequest(cursor=request.GET.get("cursor"), limit=PAGE_SIZE)
-    listed = paginate(found, paging, StepRecord.whole if readable else StepEvent.of, ["number"])
-    return {"steps": listed.items, "next_cursor": listed.next_cursor}
 
 
 def _steps_that_acted(run: Run) -> list[str]:

@@ -1,0 +1,81 @@
+"""The charts of how runs ended and what was spent, day by day in the account's zone."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from typing import Any, TypeVar, cast
+
+from django.core.cache import cache
+from django.db.models import Count, Sum, Value
+
+from routines.definitions import ROUTINE
+from sayso.accounts.grants import Grant
+from sayso.dashboard.charts import Chart, chart_of
+from sayso.dashboard.formats import money, status_look
+from sayso.runs.models import Run
+from sayso.spend.models import LedgerLine
+from sayso.spend.money import dollars
+from sayso.spend.operations import Spend
+
+T = TypeVar("T")
+_OUTCOMES = (Run.Status.SUCCEEDED, Run.Status.PARTIAL, Run.Status.FAILED, Run.Status.CANCELLED)
+_MANY_ROWS = 2000
+_KEPT_S = 60
+
+
+def outcomes(grant: Grant, days: list[date]) -> dict[str, Any]:
+    """Of live runs, by the day on which each started."""
+
+    def count() -> tuple[dict[tuple[date, str], int], int]:
+        ended = Run.of(grant).filter(program=ROUTINE, mode=Run.Mode.LIVE, status__in=_OUTCOMES)
+        starts = [datetime.combine(day, time.min, grant.account.zone) for day in days]
+        # A range for each day is counted from an index. SQLite would work out each row's date.
+        first, *others = (
+            ended.filter(created_at__gte=start, created_at__lt=start + timedelta(days=1))
+            .values_list("status")
+            .annotate(runs=Count("*"), day=Value(index))
+            for index, start in enumerate(starts)
+        )
+        rows = first.union(*others, all=True)
+        counted = {(days[index], status): runs for status, runs, index in rows}
+        return counted, sum(counted.values())
+
+    amounts = _kept(grant, "outcomes", days, count)
+    totals: Counter[str] = Counter()
+    for (_, status), runs in amounts.items():
+        totals[status] += runs
+    tones = {status.value: status_look(status).tone for status in _OUTCOMES}
+    return {
+        "outcomes": [(status, totals[status]) for status in tones if totals[status]],
+        "ended": totals.total(),
+        "outcome_chart": chart_of("Live runs", days, amounts, tones, "{:,.0f}".format, 2),
+    }
+
+
+def spend_chart(grant: Grant, days: list[date], spend: Spend, today: date) -> Chart:
+    def add_up() -> tuple[dict[tuple[date, str], float], int]:
+        past = str(days[0]), str(min(days[-1], today - timedelta(days=1)))
+        lines = LedgerLine.objects.filter(account=grant.account, day__range=past)
+        rows = list(lines.values_list("day").annotate(total=Sum("cost"), lines=Count("*")))
+        spent = {(date.fromisoformat(day), "spent"): dollars(int(cost)) for day, cost, _ in rows}
+        return spent, sum(row[2] for row in rows)
+
+    amounts = _kept(grant, f"spend:{today}", days, add_up, 10 * _KEPT_S)
+    amounts[today, "spent"] = spend.day_spent or 0
+    return chart_of("Spend", days, amounts, {"spent": "accent"}, money, 0.01)
+
+
+def _kept(
+    grant: Grant,
+    name: str,
+    days: list[date],
+    read: Callable[[], tuple[T, int]],
+    seconds: int = _KEPT_S,
+) -> T:
+    """What took many rows to count is kept a while, so that a busy account's page is no slower."""
+    key = f"{name}:{grant.account.id}:{grant.account.zone}:{days[0]}:{days[-1]}"
+    if (found := cache.get(key)) is None:
+        found, rows = read()
+        if rows >= _MANY_ROWS:
+            cache.set(key, found, seconds)
+    return cast(T, found)
