@@ -1,26 +1,18 @@
-"""Getting the text of a file or an address, without risk to the server.
-
-A parser can be made to loop or to take all memory, so each file is read by a process of its own.
-"""
+"""Getting the text of a file or an address, without risk to the server."""
 
 import asyncio
 import mimetypes
-import os
-import subprocess
-import sys
-import threading
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 import httpx2
 
 from agents.knowledge import formats
-from sayso.errors import Invalid, TooLarge
+from sayso.apart import read_apart
+from sayso.errors import Invalid
 from sayso.outbound.http import guarded_client
 
-MAX_SECONDS = 120
 _FETCH_SECONDS = 60
-_turns = threading.BoundedSemaphore(2)
 
 
 @dataclass(frozen=True)
@@ -34,29 +26,7 @@ def extract(filename: str, content: bytes) -> Extracted:
     if suffix not in formats.READERS:
         hint = "Use text, Markdown, PDF, DOCX, HTML, CSV or XLSX."
         raise Invalid.at("filename", f"Sayso cannot read {suffix[:20]} files.", hint)
-    try:
-        with _turns:
-            done = subprocess.run(
-                [sys.executable, "-P", "-m", formats.__name__, f"file{suffix}"],
-                input=content,
-                capture_output=True,
-                timeout=MAX_SECONDS,
-                env={"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            )
-    except subprocess.TimeoutExpired:
-        raise TooLarge(f"Reading the file took more than {MAX_SECONDS} s. Split it.") from None
-    said = done.stdout.decode()
-    if done.returncode == formats.TOO_LARGE:
-        raise TooLarge(said)
-    if done.returncode == formats.REFUSED:
-        raise Invalid(said)
-    if done.returncode:
-        raise Invalid(
-            f"The file cannot be read as {suffix[1:].upper() or 'text'}: it is damaged, of another "
-            "format, or needs too much memory. Open it and save it again, or split it."
-        )
-    warnings, _, text = said.partition("\0")
-    return Extracted(text, warnings.splitlines())
+    return Extracted(*read_apart(formats.text_and_warnings, f"file{suffix}", content))
 
 
 async def fetch(url: str) -> tuple[str, bytes]:

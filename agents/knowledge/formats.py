@@ -1,19 +1,13 @@
-"""A file's text, as Markdown. `extraction` runs this as a program, within limits."""
+"""A file's text, as Markdown. `extraction` runs this in a process of its own."""
 
-import logging
-import resource
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from io import BytesIO
 from pathlib import PurePath
 
 from sayso import archives, tables
-from sayso.errors import Invalid, SaysoError, TooLarge
+from sayso.errors import Invalid, TooLarge
 
 MAX_CHARACTERS = 40_000_000
-MAX_MEMORY_BYTES = 2 * 2**30
-REFUSED, TOO_LARGE = 10, 11
 Warn = Callable[[str], None]
 
 
@@ -69,7 +63,7 @@ def _markdown(html: str | bytes) -> str:
 
 def _table(filename: str, content: bytes, warn: Warn) -> str:
     return "\n".join(
-        line for table in tables.read_tables(filename, content) for line in _lines(table)
+        line for table in tables.tables_in(filename, content) for line in _lines(table)
     )
 
 
@@ -94,23 +88,9 @@ READERS: dict[str, Callable[[str, bytes, Warn], str]] = {
 }
 
 
-def main(filename: str) -> int:
-    """Writes a line for each warning, a NUL, then the text; or else the refusal."""
-    logging.disable()
-    with suppress(ValueError, OSError):  # macOS does not take this limit.
-        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+def text_and_warnings(filename: str, content: bytes) -> tuple[str, list[str]]:
     warnings: list[str] = []
-    try:
-        read = READERS[PurePath(filename).suffix.lower()]
-        text = read(filename, sys.stdin.buffer.read(), warnings.append)
-        check_length(len(text))
-    except SaysoError as refusal:
-        sys.stdout.buffer.write(refusal.message.encode())
-        return TOO_LARGE if isinstance(refusal, TooLarge) else REFUSED
-    said = "".join(f"{warning}\n" for warning in warnings)
-    sys.stdout.buffer.write(f"{said}\0{text}".encode(errors="replace"))
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    text = READERS[PurePath(filename).suffix](filename, content, warnings.append)
+    check_length(len(text))
+    # A PDF can hold half of a character, which no database takes.
+    return text.encode(errors="replace").decode(), warnings

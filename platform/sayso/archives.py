@@ -47,6 +47,12 @@ def opened(content: bytes, max_bytes: int) -> Iterator[ZipFile]:
         raise Invalid("The file is damaged, has a password, or is not of this format.") from None
 
 
+def check_size(content: bytes, max_bytes: int) -> None:
+    """For an archive that a library will unpack."""
+    with opened(content, max_bytes):
+        pass
+
+
 def member_bytes(archive: ZipFile, member: ZipInfo) -> bytes:
     with archive.open(member) as stream:
         return stream.read(member.file_size)

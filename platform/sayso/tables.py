@@ -12,16 +12,19 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from sayso import archives
+from sayso.apart import read_apart
 from sayso.errors import Invalid, TooLarge
 
 CSV_SUFFIXES = (".csv", ".tsv")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls")
+MAX_ROWS = 500_000
 MAX_CELLS = 10_000_000
+MAX_CHARACTERS = 100_000_000
+MAX_LINE_LENGTH = 1_000_000
 MAX_UNPACKED_BYTES = 256 * 2**20
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 50
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?[ \t]*(?=[\r\n])')
-_CELL_ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,9})([0-9]{1,12})""")
 
 
 class Row(NamedTuple):
@@ -43,6 +46,13 @@ class Table:
 
 def read_tables(filename: str, content: bytes) -> list[Table]:
     """One table for each sheet that holds anything. Every cell is text; dates are ISO 8601."""
+    if PurePath(filename).suffix.lower() in WORKBOOK_SUFFIXES:
+        return read_apart(tables_in, filename, content)
+    return tables_in(filename, content)
+
+
+def tables_in(filename: str, content: bytes) -> list[Table]:
+    """As `read_tables`, but in this process, whose memory a small workbook could use up."""
     suffix = PurePath(filename).suffix.lower()
     sheets: Iterable[tuple[str, Iterable[Sequence[str]]]]
     if suffix in WORKBOOK_SUFFIXES:
@@ -51,7 +61,8 @@ def read_tables(filename: str, content: bytes) -> list[Table]:
         sheets = [("", _csv_rows(decode(content)))]
     else:
         raise Invalid(f"{filename[:200]} is not a table. Save it as CSV or XLSX.")
-    return [table for name, rows in sheets if (table := _table(name, rows))]
+    room = _Room()
+    return [table for name, rows in sheets if (table := _table(name, rows, room))]
 
 
 def decode(content: bytes) -> str:
@@ -73,7 +84,7 @@ def _csv_rows(text: str) -> Iterator[list[str]]:
     else:
         sample = text[:100_000]
         delimiter = max(_DELIMITERS, key=lambda each: _evenness(sample, each))
-    rows = csv.reader(StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     line = 1
     try:
         for row in rows:
@@ -88,6 +99,13 @@ def _csv_rows(text: str) -> Iterator[list[str]]:
         raise Invalid(f"Line {line} cannot be read: {error}. Check its quotes.") from None
 
 
+def _lines(text: str) -> Iterator[str]:
+    for number, line in enumerate(StringIO(text, newline=""), 1):
+        if len(line) > MAX_LINE_LENGTH:
+            raise TooLarge(f"Line {number} is past the limit of {MAX_LINE_LENGTH:,} characters.")
+        yield line
+
+
 def _evenness(sample: str, delimiter: str) -> tuple[int, int]:
     """How many rows this delimiter splits alike, and into how many cells."""
     rows = csv.reader(StringIO(sample, newline=""), delimiter=delimiter, skipinitialspace=True)
@@ -99,34 +117,24 @@ def _sheets(content: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     if content.startswith(b"PK"):
-        _refuse_vast_sheets(content)
+        archives.check_size(content, MAX_UNPACKED_BYTES)
     try:
         workbook = CalamineWorkbook.from_filelike(BytesIO(content))
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            # A sheet is a full grid, so one stray cell far away makes it vast.
+            if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
+                raise _too_many_cells()
             rows = sheet.to_python(skip_empty_area=False)
             yield name, ([_cell_text(cell) for cell in row] for row in rows)
     except CalamineError as error:
+        if "Cell limit" in str(error):
+            raise _too_many_cells() from None
         raise Invalid(f"The workbook cannot be read: {error}. Save it again as XLSX.") from None
 
 
-def _refuse_vast_sheets(content: bytes) -> None:
-    """A sheet is loaded as a full grid, so one stray cell far away could take all memory."""
-    cells = 0
-    with archives.opened(content, MAX_UNPACKED_BYTES) as archive:
-        for member in archive.infolist():
-            height, letters = 0, set()
-            for address in _CELL_ADDRESS.finditer(archives.member_bytes(archive, member)):
-                if address[1]:
-                    height = max(height, int(address[2]))
-                    letters.add(address[1].upper())
-            cells += height * max(map(_column_number, letters), default=0)
-    if cells > MAX_CELLS:
-        raise _too_many_cells()
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _too_many_rows() -> TooLarge:
+    return TooLarge(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it.")
 
 
 def _too_many_cells() -> TooLarge:
@@ -148,7 +156,15 @@ def _cell_text(cell: object) -> str:
     return str(cell)
 
 
-def _table(sheet: str, lines: Iterable[Sequence[str]]) -> Table | None:
+@dataclass
+class _Room:
+    """What is left for a file's other sheets."""
+
+    cells: int = MAX_CELLS
+    characters: int = MAX_CHARACTERS
+
+
+def _table(sheet: str, lines: Iterable[Sequence[str]], room: _Room) -> Table | None:
     rows, width = [], 0
     for number, line in enumerate(lines, 1):
         cells = [cell.strip() for cell in line]
@@ -157,13 +173,22 @@ def _table(sheet: str, lines: Iterable[Sequence[str]]) -> Table | None:
         if cells:
             rows.append(Row(number, cells))
             width = max(width, len(cells))
-            if len(rows) * width > MAX_CELLS:
+            # A workbook stores a text once, however many cells show it.
+            room.characters -= sum(map(len, cells))
+            if room.characters < 0:
+                raise TooLarge(f"The cells hold more than {MAX_CHARACTERS:,} characters. Split it.")
+            if len(rows) * width > room.cells:
                 raise _too_many_cells()
+            if len(rows) > MAX_ROWS + _SAMPLE_ROWS:
+                raise _too_many_rows()
+    room.cells -= len(rows) * width
     if not rows:
         return None
     # A title fills a cell or two, and the header most of the columns.
     filled = [sum(map(bool, row.cells)) for row in rows[:_SAMPLE_ROWS]]
     start = next(index for index, count in enumerate(filled) if count * 2 > max(filled))
+    if len(rows) - start - 1 > MAX_ROWS:
+        raise _too_many_rows()
     titles = [" ".join(filter(None, row.cells)) for row in rows[:start]]
     for row in rows[start:]:
         row.cells.extend([""] * (width - len(row.cells)))

@@ -21,7 +21,7 @@ from routines.language.yaml_reader import read_yaml
 from sayso.errors import Conflict, Invalid, NotFound, Problem, TooLarge
 from sayso.registry.invoke import validated
 
-_AGENT_FILE = re.compile(r"---\r?\n(.*?)^---(?:\r?\n|\Z)(.*)", re.DOTALL | re.MULTILINE)
+_AGENT_FILE = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)(.*)", re.DOTALL | re.MULTILINE)
 
 
 class AutomationFile(NamedTuple):
@@ -104,6 +104,9 @@ def _fields(text: str) -> dict[str, Any]:
 
 
 def _agent(text: str) -> AgentConfig:
+    # Git on Windows changes every line end, which must not make a new draft of each agent.
+    if text.partition("\n")[0].endswith("\r"):
+        text = text.replace("\r\n", "\n")
     if (parts := _AGENT_FILE.match(text)) is None:
         raise Invalid("Put the settings between two lines of ---, and then the instructions.")
     settings: Any = {}

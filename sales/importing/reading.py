@@ -15,7 +15,6 @@ from sayso.errors import Invalid, Problem, TooLarge, did_you_mean
 from sayso.spreadsheets import from_text
 from sayso.tables import Row, Table, read_tables
 
-MAX_ROWS = 500_000
 _NOTHING = frozenset(
     ["-", "--", "\N{EN DASH}", "\N{EM DASH}", "n/a", "#n/a", "na", "nan", "null", "none", "never"]
 )
@@ -24,6 +23,7 @@ _FLAGS = dict.fromkeys(["true", "yes", "y", "1", "x"], True) | dict.fromkeys(
     ["false", "no", "n", "0"], False
 )
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub ?)?totals?:?|sum:?", re.IGNORECASE)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
 
 
@@ -69,6 +69,8 @@ class ClientFile:
         """An empty cell changes nothing. Raises `Rejection`."""
         if any(row.cells[self._width :]):
             raise Rejection("It has more cells than there are headings. Check its quotes.")
+        if row is self.rows[-1] and not self._is_export and _is_total(row):
+            raise Rejection("It looks like the total of the rows above, and not a client.")
         details: dict[str, Any] = {}
         fields = {}
         for n, (column, cell) in enumerate(zip(self.columns, row.cells, strict=True)):
@@ -116,6 +118,12 @@ class ClientFile:
                     return UUID(text)
                 raise ValueError("Leave it as it was exported, or empty")
         return text
+
+
+def _is_total(row: Row) -> bool:
+    """Its sum of customer numbers would otherwise pass for an external id."""
+    label = next(filter(None, row.cells))
+    return bool(_TOTAL.fullmatch(label)) and not any("@" in cell for cell in row.cells)
 
 
 def _completed(details: dict[str, Any]) -> dict[str, Any]:
@@ -168,8 +176,6 @@ def _require_fit(table: Table, columns: list[Column]) -> None:
         )
         refusal.columns = by_heading(columns)
         raise refusal
-    if len(table.rows) > MAX_ROWS:
-        raise TooLarge(f"The file has more than the limit of {MAX_ROWS:,} rows. Split it.")
     if sum(column.target in ("field", "text") for column in columns) > MAX_FIELDS:
         raise TooLarge(f"A client has at most {MAX_FIELDS} custom fields. Skip some columns.")
 

@@ -123,3 +123,12 @@ def test_each_kind_needs_its_own_scope(owner):
     key = owner.new_key("read", "routines_write")
 
     assert key.refusal("import_configuration", **packed(FOLDER))["code"] == "forbidden"
+
+
+def test_an_agents_file_means_the_same_after_git_on_windows(owner, key):
+    make_live(owner)
+    saved = FOLDER["agents/greeter.md"].replace("---", "--- ").replace("\n", "\r\n")
+
+    again = key.call("import_configuration", **packed(FOLDER | {"agents/greeter.md": saved}))
+
+    assert again["review"] is None

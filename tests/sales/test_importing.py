@@ -151,3 +151,12 @@ def test_a_past_conversation_is_kept_and_starts_nothing(owner, model):
     assert (entry["id"], entry["at"]) == (made["conversation_id"], "2024-01-01T10:00:00Z")
     assert listed(owner, inactive_days=30)[0]["last_activity_at"] == "2024-01-01T10:05:00Z"
     assert owner.call("list_sales_changes")["items"] == model.requests() == []
+
+
+def test_a_last_row_of_totals_is_not_a_client(owner):
+    rows = [("Name", "Customer number"), ("Total", 1001), ("Bakery", 1002), ("Total", 2003)]
+    cells = {n: dict(zip("AB", row, strict=True)) for n, row in enumerate(rows, 1)}
+
+    result = imported(owner, workbook(cells), "c.xlsx")
+
+    assert (result["created"], [row["line"] for row in result["rejected"]]) == (2, [4])
