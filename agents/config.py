@@ -23,7 +23,9 @@ class AgentConfig(Request):
     description: str = Field("", max_length=2000, description="What it is for.")
     instructions: str = Field(min_length=1, max_length=200_000, description="Its system prompt.")
     model: Slug = Field("default", description="A model alias.")
-    tools: list[str] = Field([], max_length=200, description="Each as CONNECTOR.TOOL.")
+    tools: list[Annotated[str, Field(max_length=300)]] = Field(
+        [], max_length=200, description="Each as CONNECTOR.TOOL."
+    )
     fixed_arguments: dict[str, dict[str, Any]] = Field(
         {}, description="By tool: arguments that the model can neither see nor set."
     )

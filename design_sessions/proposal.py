@@ -16,6 +16,7 @@ from agents.guidance.shapes import (
     Voice,
     Workflow,
 )
+from sayso.bounded import first_mistakes
 from sayso.errors import Problem, TooLarge
 from sayso.registry.invoke import problem_of
 from sayso.registry.shapes import Request
@@ -106,7 +107,7 @@ def read_entry(path: str, kind: type[Shape], data: Any) -> Entry:
     try:
         return Entry.of(path, kind.model_validate(data))
     except ValidationError as error:
-        problems = [problem_of(kind, each) for each in error.errors(include_input=False)[:50]]
+        problems = [problem_of(kind, each) for each in first_mistakes(error, 50)]
     fields = data if isinstance(data, dict) else {}
     key = str(fields.get("artifact_key", fields.get("artifactKey", ""))).strip().lower()
     return Entry(path, key, None, dict(_well_formed(fields.get("evidence"))), problems)

@@ -7,9 +7,9 @@ Anything else, and anything in the least unusual, is left to the SDK, with its e
 import logging
 from typing import Any, Literal, NotRequired
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from mcp.shared.inbound import InboundModernRoute, classify_inbound_request
-from mcp_types import INTERNAL_ERROR, SERVER_INFO_META_KEY
+from mcp_types import INTERNAL_ERROR, PARSE_ERROR, SERVER_INFO_META_KEY
 from mcp_types.methods import validate_client_request
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
@@ -17,6 +17,7 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no other.
 
 from mcp_gateway.server import Caller, server, tool_result
+from sayso.bounded import read_json
 from sayso.errors import SaysoError
 
 _log = logging.getLogger(__name__)
@@ -45,13 +46,19 @@ class _ToolCall(TypedDict):
 _TOOL_CALL = TypeAdapter(_ToolCall)
 
 
-def answer_directly(request: HttpRequest, caller: Caller) -> HttpResponse | None:
+def answer_directly(request: HttpRequest, body: bytes, caller: Caller) -> HttpResponse | None:
+    try:
+        sent = read_json(body, "The request's body") if body else None
+    except SaysoError as refusal:
+        # The SDK would take NaN, and would not say which limit was passed.
+        error = {"code": PARSE_ERROR, "message": refusal.message}
+        return JsonResponse({"jsonrpc": "2.0", "id": None, "error": error}, status=refusal.status)
     is_json = request.content_type == "application/json" and request.method == "POST"
     accepted = request.META.get("HTTP_ACCEPT", "").replace(" ", "").split(",")
     if not is_json or "application/json" not in accepted:
         return None
     try:
-        message = _TOOL_CALL.validate_json(request.body)
+        message = _TOOL_CALL.validate_python(sent)
     except ValidationError:
         return None
     params = message["params"]

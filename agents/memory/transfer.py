@@ -8,6 +8,7 @@ from typing import Any
 from agents.config import config_of
 from agents.memory.folders import CONFIG, Folder
 from sayso.archives import unzip, zipped
+from sayso.bounded import read_json
 from sayso.errors import Invalid, Problem
 from sayso.reviews.models import Subject
 from sayso.tables import decode
@@ -32,10 +33,7 @@ def unpack(content: bytes) -> Packed:
             texts[path] = decode(data)
         except Invalid:
             raise Invalid(f"{path} is not text. Add it as a knowledge source instead.") from None
-    try:
-        config = json.loads(texts.pop(CONFIG))
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"{CONFIG} is not JSON: {error}.") from None
+    config = read_json(texts.pop(CONFIG).encode(), CONFIG)
     if not isinstance(config, dict):
         raise Invalid(f"{CONFIG} must hold a JSON object.")
     return Packed(config, texts)

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from functools import lru_cache
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 import httpx2
 import orjson
@@ -14,8 +15,10 @@ from agents.providers.adapter import Adapter, Target
 from agents.providers.claude_code import find_program
 from agents.providers.endpoint import CLAUDE_CODE, Endpoint
 from agents.providers.messages import Json, OnText, Reply
+from sayso.bounded import MAX_JSON_VALUES, has_too_many_values
 from sayso.outbound.guard import BlockedAddress
 from sayso.outbound.http import TIMEOUT, DirectClient
+from sayso.outbound.transport import ResponseTooLarge
 
 CALL_TIMEOUT = httpx2.Timeout(600, connect=10)
 MAX_REPLY_BYTES = 64 * 2**20
@@ -68,7 +71,7 @@ class Connection:
                 stream=on_text is not None,
             )
             if on_text is None:
-                return adapter.reply(target, orjson.loads(response.content))
+                return adapter.reply(target, _parsed(response.content))
             try:
                 whole = await adapter.assemble(_events(response), on_text)
             finally:
@@ -85,7 +88,7 @@ class Connection:
             response = await self._client.get(
                 self._sdk.MODELS_PATH, cast_to=httpx2.Response, options=self._options
             )
-            return sorted({str(model["id"]) for model in orjson.loads(response.content)["data"]})
+            return sorted({str(model["id"]) for model in _parsed(response.content)["data"]})
         except self._errors as error:
             raise self._fault(error, None) from None
 
@@ -127,7 +130,13 @@ async def list_models(endpoint: Endpoint) -> list[str]:
         return await Connection(endpoint, http).model_names()
 
 
+def _parsed(content: bytes) -> Any:
+    if has_too_many_values(content):
+        raise ResponseTooLarge(f"The response holds more than {MAX_JSON_VALUES:,} values.")
+    return orjson.loads(content)
+
+
 async def _events(response: httpx2.Response) -> AsyncIterator[Json]:
     async for event in httpx2.EventSource(response, max_event_size=MAX_REPLY_BYTES):
         if event.data and event.data != "[DONE]":
-            yield orjson.loads(event.data)
+            yield _parsed(event.data.encode())

@@ -9,6 +9,7 @@ from agents.providers.messages import Json
 from sayso.errors import Failure
 from sayso.outbound.guard import BlockedAddress
 from sayso.outbound.retrying import asked_wait
+from sayso.outbound.transport import ResponseTooLarge
 
 _DETAIL_LENGTH = 2000
 _LONGEST_RETRY_AFTER = 3600.0
@@ -116,6 +117,8 @@ def network_fault(endpoint: Endpoint, error: BaseException) -> ProviderFault:
     if isinstance(error, BlockedAddress):
         message = f"{name} was not contacted. {error.message}"
         return ProviderFault("blocked_address", message, halts=True, blocked_address=error.address)
+    if isinstance(error, ResponseTooLarge):
+        return ProviderFault("too_large", f"{name} sent too much. {error}", maybe_billed=True)
     detail = _without_key(endpoint, str(error))
     if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
         message = f"{name} cannot be reached. Check its address, and that its server is running."

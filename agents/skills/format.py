@@ -12,7 +12,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z
 _USABLE_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _PORTABLE_NAME = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _PORTABLE_DESCRIPTION = 1024
-_LONGEST_DESCRIPTION = 4000
+LONGEST_DESCRIPTION = 4000
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,8 @@ def read_skill_md(text: str | None) -> SkillMd:
     if not (isinstance(name, str) and _USABLE_NAME.fullmatch(name)):
         message = f"{SKILL_MD} needs a `name` of up to 64 lower-case letters, digits and hyphens."
         raise Invalid.at(SKILL_MD, message)
-    if not (isinstance(description, str) and 0 < len(description.strip()) <= _LONGEST_DESCRIPTION):
-        message = f"{SKILL_MD} needs a `description` of up to {_LONGEST_DESCRIPTION:,} characters."
+    if not (isinstance(description, str) and 0 < len(description.strip()) <= LONGEST_DESCRIPTION):
+        message = f"{SKILL_MD} needs a `description` of up to {LONGEST_DESCRIPTION:,} characters."
         raise Invalid.at(SKILL_MD, message, "Say what the skill does and when to use it.")
 
     notes = []

@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from agents.skills import bundles
 from agents.skills.bundles import SKILL, as_text, file_of, files_of, listing_of
 from agents.skills.checks import examined, warnings_of
-from agents.skills.format import SKILL_MD, read_skill_md, write_skill_md
+from agents.skills.format import LONGEST_DESCRIPTION, SKILL_MD, read_skill_md, write_skill_md
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.archives import unzip, zipped
@@ -37,7 +37,9 @@ class SkillPath(SkillRevision):
 
 
 class NewSkill(SkillId):
-    description: str = Field("", description="What it does and when to use it.")
+    description: str = Field(
+        "", max_length=LONGEST_DESCRIPTION, description="What it does and when to use it."
+    )
     instructions: str = Field("", description="In Markdown. These two make its SKILL.md.")
     files: dict[str, str] = Field(
         {}, description="Text by path, such as scripts/x.py or references/y.md, or all of SKILL.md."

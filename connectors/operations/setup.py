@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from pydantic import Field, model_validator
-from pydantic_core import from_json
 
 from connectors import catalog
 from connectors.models import Connector
@@ -14,6 +13,7 @@ from connectors.secret_arguments import refuse_secrets
 from connectors.services import authorizing, confirming, setup
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
+from sayso.bounded import read_json
 from sayso.database import in_thread
 from sayso.errors import Invalid
 from sayso.registry.operation import Does, operation
@@ -34,8 +34,9 @@ class ConnectorSettings(ConnectorChoice):
             fields = dict(data)
             slug = str(fields.pop("connector_id", None) or fields.pop("connectorId", None))
             if isinstance(fields.get("settings"), str):
-                with suppress(ValueError):
-                    fields["settings"] = from_json(fields["settings"])
+                with suppress(Invalid):
+                    text = fields["settings"].encode(errors="replace")
+                    fields["settings"] = read_json(text, "`settings`")
             refuse_secrets(slug if re.fullmatch(r"[\w-]{1,64}", slug) else "new", fields)
         return data
 

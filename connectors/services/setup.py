@@ -12,6 +12,7 @@ from connectors.kind import CONNECTOR_KINDS, Link, connector_kind
 from connectors.models import Connector, page_url
 from connectors.services.links import parting_link, save
 from sayso.accounts.grants import Grant
+from sayso.bounded import first_mistakes
 from sayso.errors import Conflict, Forbidden, Invalid, NotFound, Problem, did_you_mean
 from sayso.outbound.secrets import UnreadableSecret, encrypt
 from sayso.reviews.catalog import live_dependents
@@ -118,7 +119,7 @@ def _checked(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
     try:
         return shape.model_validate(settings).model_dump(mode="json", by_alias=True)
     except ValidationError as error:
-        faults = error.errors(include_input=False)[:50]
+        faults = first_mistakes(error, 50)
     fields = f"The settings of this kind are: {', '.join(shape.model_fields)}."
     problems = [
         Problem(

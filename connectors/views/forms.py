@@ -12,8 +12,9 @@ from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
 from connectors.kind import ConnectorKind, Secret
+from sayso.bounded import read_yaml_field
 from sayso.dashboard.outline import label_of
-from sayso.errors import SaysoError
+from sayso.errors import Invalid, SaysoError
 
 _LONG_TEXT = 5000
 
@@ -31,11 +32,9 @@ class _YamlField(forms.CharField):
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
         try:
-            if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
-                raise forms.ValidationError("Write it out, without YAML aliases.")
-            return to_jsonable_python(yaml.safe_load(text))
-        except (yaml.YAMLError, RecursionError) as error:
-            raise forms.ValidationError(f"This is not YAML or JSON: {error}") from None
+            return to_jsonable_python(read_yaml_field(text))
+        except Invalid as refusal:
+            raise forms.ValidationError(refusal.message) from None
 
 
 class _NamesField(forms.CharField):

@@ -22,6 +22,8 @@ def mcp_view(request: HttpRequest) -> HttpResponse:
             raise Forbidden("Pages of other sites may not call this server.")
         address = address_at(request.path)
         grant = _grant_of(token, address)
+        # The body is read now, since Django closes the request before `answer` runs.
+        body = request.body
     except SaysoError as error:
         response = error_response(error)
         if isinstance(error, Unauthenticated):
@@ -32,9 +34,8 @@ def mcp_view(request: HttpRequest) -> HttpResponse:
     from mcp_gateway.direct import answer_directly
     from mcp_gateway.server import Caller, answer
 
-    # The body is read now, since Django closes the request before `answer` runs.
-    body, caller = request.body, Caller(grant, address)
-    return answer_directly(request, caller) or later(
+    caller = Caller(grant, address)
+    return answer_directly(request, body, caller) or later(
         request, partial(answer, request, body, caller)
     )
 

@@ -104,5 +104,5 @@ class Failure(Exception):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     """A hint that names the nearest known word, if one is near."""
-    nearest = get_close_matches(word, list(known), n=1)
+    nearest = get_close_matches(word[:500], list(known), n=1)
     return f'Did you mean "{nearest[0]}"?' if nearest else None

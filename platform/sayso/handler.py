@@ -17,7 +17,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.http.request import split_domain_port, validate_host
 
 from sayso.database import in_thread, wait_for
-from sayso.errors import RateLimited, SaysoError, TooLarge
+from sayso.errors import RateLimited, SaysoError
+from sayso.request_size import BoundedRequest
 
 Message = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -50,18 +51,12 @@ class Handler(BaseHandler):
         self.load_middleware()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        try:
-            body = await _read_body(receive)
-        except TooLarge as error:
-            response: HttpResponseBase = error_response(error)
-            content = response.getvalue()
-        else:
-            if body is None:
-                return
-            request = ASGIRequest(scope, body)
-            response, content = await in_thread(self._respond, request)
-            if isinstance(response, _Later):
-                response, content = await _finish(request, response)
+        if (body := await _read_body(receive)) is None:
+            return
+        request = BoundedRequest(scope, body)
+        response, content = await in_thread(self._respond, request)
+        if isinstance(response, _Later):
+            response, content = await _finish(request, response)
         headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
         headers += [(b"Set-Cookie", c.OutputString().encode()) for c in response.cookies.values()]
         start = {"type": "http.response.start", "status": response.status_code, "headers": headers}
@@ -100,18 +95,12 @@ class SameOriginSockets:
             await send({"type": "websocket.close"})
 
 
-def request_too_large() -> TooLarge:
-    return TooLarge(f"A request may be at most {settings.DATA_UPLOAD_MAX_MEMORY_SIZE >> 20} MB.")
-
-
 async def _read_body(receive: Receive) -> BytesIO | None:
     """The request's body, or None if the client went away."""
     body, limit = BytesIO(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     while (message := await receive())["type"] == "http.request":
         body.write(message.get("body", b""))
-        if body.tell() > limit:
-            raise request_too_large()
-        if not message.get("more_body"):
+        if body.tell() > limit or not message.get("more_body"):
             body.seek(0)
             return body
     return None

@@ -41,6 +41,8 @@ if _https:
     # Preload lists take no host with less than a year, so nothing here outlasts the week.
     SECURE_HSTS_SECONDS = 7 * 24 * 3600
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+# A page may have a field for each tool of a connector, or each schedule in a review.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -200,6 +202,14 @@ LOGGING = {
     "loggers": {
         **{name: {"level": _log_level} for name in OWN_LOGGERS},
         "django.request": {"level": "ERROR"},
-        "django.security.DisallowedHost": {"filters": [_without_traceback]},
+        **{
+            f"django.security.{refusal}": {"filters": [_without_traceback]}
+            for refusal in (
+                "DisallowedHost",
+                "RequestTooLarge",
+                "TooManyFieldsSent",
+                "TooManyFilesSent",
+            )
+        },
     },
 }

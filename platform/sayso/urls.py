@@ -6,6 +6,7 @@ from sayso.monitoring.views import metrics
 from sayso.runs.consumers import RunProgress
 from sayso.runs.health import healthz
 
+handler400 = "sayso.dashboard.views.errors.bad_request"
 handler403 = "sayso.dashboard.views.errors.forbidden"
 handler404 = "sayso.dashboard.views.errors.not_found"
 

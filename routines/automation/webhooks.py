@@ -4,27 +4,29 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from pydantic_core import from_json
+from django.http import HttpRequest
 
 from connectors.signatures import BadSignature, Delivery, verify
 from routines.automation import addresses, events, trouble
 from routines.automation.definitions import MAX_VALUE_DEPTH, depth_of
 from routines.models import WEBHOOK, Trigger, TriggerEvent
-from sayso.errors import Conflict, Invalid, NotFound, RateLimited, SaysoError, TooLarge
+from sayso.bounded import read_json
+from sayso.errors import Conflict, Invalid, NotFound, RateLimited, SaysoError
+from sayso.request_size import body_within
 from sayso.transactions import atomically
 
 MAX_EVENT_BYTES = 2**20
 MAX_WAITING = 100_000
+_TOO_LARGE = f"An event may be at most {MAX_EVENT_BYTES >> 20} MB, and this one is larger."
 NO_TRIGGER = "There is no trigger at this address. It may have been rotated or deleted."
 
 Outcome = TriggerEvent.Outcome
 
 
-def receive(trigger: Trigger, headers: Mapping[str, str], body: bytes) -> tuple[Any, bool]:
+def receive(trigger: Trigger, request: HttpRequest) -> tuple[Any, bool]:
     """The stored event and whether it is new, or the reply to a handshake. Logs each refusal."""
     try:
-        if len(body) > MAX_EVENT_BYTES:
-            raise TooLarge(f"An event may be at most 1 MB, and this one is {len(body):,} bytes.")
+        headers, body = request.headers, body_within(request, MAX_EVENT_BYTES, _TOO_LARGE)
         delivery = _verified(trigger, headers, body)
         if delivery.reply is not None:
             atomically(partial(_shake_hands, trigger, delivery))
@@ -59,10 +61,7 @@ def _shake_hands(seen: Trigger, delivery: Delivery) -> None:
 
 
 def _payload(body: bytes) -> Any:
-    try:
-        payload = from_json(body, allow_inf_nan=False)
-    except ValueError as error:
-        raise Invalid(f"The event is not JSON: {error}.") from None
+    payload = read_json(body, "The event")
     if depth_of(payload) > MAX_VALUE_DEPTH:
         raise Invalid(f"An event may be nested at most {MAX_VALUE_DEPTH} levels deep.")
     return payload

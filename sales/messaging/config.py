@@ -10,6 +10,7 @@ from pydantic import Field, ValidationError, model_validator
 from agents.config import AGENT
 from sales.messaging.channels import KindName, channel_kind
 from sales.messaging.channels.kind import MAX_TEXT
+from sayso.bounded import first_mistakes
 from sayso.errors import Invalid, Problem
 from sayso.registry.shapes import Request, Slug
 from sayso.reviews.access import ABOUT_ALL
@@ -35,7 +36,7 @@ class ChannelConfig(Request):
         except ValidationError as error:
             problems = [
                 Problem(f"settings.{each['loc'][0]}", each["msg"].removeprefix("Value error, "))
-                for each in error.errors()
+                for each in first_mistakes(error, 50)
                 if each["loc"]
             ]
         raise Invalid(" ".join(["The channel was not saved.", *map(str, problems[:3])]), problems)

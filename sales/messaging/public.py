@@ -14,6 +14,7 @@ from sayso.accounts.rate_limit import take_turn
 from sayso.errors import Invalid, RateLimited, SaysoError, TooLarge
 from sayso.handler import error_response
 from sayso.registry.shapes import Request
+from sayso.request_size import body_within
 
 MAX_BODY = 100_000
 _TOO_LONG = f"A message may have at most {MAX_TEXT:,} characters."
@@ -48,10 +49,8 @@ def limit(bucket: Hashable, calls: int, seconds: int = 60) -> None:
 
 
 def said_in(request: HttpRequest, shape: type[S]) -> S:
-    if len(request.body) > MAX_BODY:
-        raise TooLarge(_TOO_LONG)
     try:
-        said = shape.model_validate_json(request.body)
+        said = shape.model_validate_json(body_within(request, MAX_BODY, _TOO_LONG))
     except ValidationError as error:
         first = error.errors()[0]
         path = ".".join(map(str, first["loc"]))[:80] or "body"

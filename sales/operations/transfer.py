@@ -1,7 +1,5 @@
 """Bringing clients and past conversations in, and taking clients out."""
 
-import binascii
-from base64 import b64decode
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
@@ -25,7 +23,8 @@ from sales.tools import not_a_tool, on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
-from sayso.errors import Conflict, Invalid, NotFound
+from sayso.errors import Conflict, NotFound
+from sayso.registry.files import uploaded
 from sayso.registry.operation import Does, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
@@ -41,7 +40,9 @@ class ClientImport(Request):
     preview: bool = Field(False, description="Report what would happen, and save nothing.")
     columns: dict[str, Target] = Field({}, description="By heading, where a match is wrong.")
     date_order: DateOrder | None = Field(None, description="How to read a date like 03/04/2024.")
-    sheet: str | None = Field(None, description="For a workbook with several lists.")
+    sheet: str | None = Field(
+        None, max_length=255, description="For a workbook with several lists."
+    )
     start_automation: bool = Field(False, description="Tell triggers and polls of each change.")
     import_id: UUID | None = Field(
         None, exclude=True, description="A new UUID, for get_client_import."
@@ -103,13 +104,9 @@ async def _import_in_chunks(grant: Grant, request: ClientImport) -> Imported:
 
 
 def _import(grant: Grant, request: ClientImport) -> Imported:
-    try:
-        content = b64decode("".join(request.content_base64.split()), validate=True)
-    except (binascii.Error, ValueError):
-        raise Invalid.at("content_base64", "This is not base64.") from None
     file = ClientFile(
         request.filename,
-        content,
+        uploaded(request.content_base64),
         grant.account.zone,
         sheet=request.sheet,
         chosen=request.columns,

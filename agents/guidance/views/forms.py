@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import yaml
 from django import forms
 
 from agents.guidance.artifacts import as_yaml
 from agents.guidance.shapes import Shape
+from sayso.bounded import read_yaml_field
 from sayso.errors import Invalid
 
 _TESTS = ("workflow", "field", "equals", "contains", "above", "below")
@@ -104,12 +104,9 @@ class WorkflowForm(ArtifactForm):
         fields = super().artifact()
         text = fields.pop("steps")
         try:
-            if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-                raise Invalid.at("steps", "Write each field out, with no YAML alias.")
-            # All as text, so that the choices `yes` and `no` stay words. It builds no objects.
-            steps = yaml.load(text, yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise Invalid.at("steps", f"This is not valid YAML: {error}") from None
+            steps = read_yaml_field(text, as_text=True)
+        except Invalid as refusal:
+            raise Invalid.at("steps", refusal.message) from None
         return fields | {"fields": steps, "completion": fields["completion"] or None}
 
 

@@ -9,6 +9,7 @@ import orjson
 import yaml
 
 from connectors.kind import ConnectorFault
+from sayso.bounded import MAX_JSON_VALUES, has_too_many_values
 
 MAX_NESTING = 100
 MAX_REFERENCE_CHAIN = 20
@@ -148,6 +149,8 @@ def _list(value: Any) -> list[Any]:
 
 def _parse(text: str) -> Any:
     text = text.removeprefix("\ufeff")
+    if has_too_many_values(text.encode(errors="replace")):
+        raise unreadable(f"The document holds more than {MAX_JSON_VALUES:,} values.")
     with suppress(ValueError):
         return orjson.loads(text)
     try:

@@ -76,7 +76,7 @@ async def exchange(
     except BlockedAddress as blocked:
         raise ConnectorFault("blocked_address", blocked.message, maybe_done=answered) from None
     except ResponseTooLarge:
-        message = f"The answer of {server} is larger than the limit of {max_bytes:,} bytes."
+        message = f"The answer of {server} is larger than the limit of {max_bytes >> 20} MB."
         raise ConnectorFault("too_large", message, maybe_done=acts) from None
     except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
         message, detail = f"{server} cannot be reached.", credentials.hide(str(error))

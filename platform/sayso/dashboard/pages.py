@@ -40,7 +40,7 @@ def page(*roles: Role) -> Callable[[PageView], Callable[..., HttpResponse]]:
                 with timezone.override(grant.account.zone):
                     return view(request, grant, **arguments)
             except SaysoError as error:
-                return _refusal(request, error)
+                return refusal_page(request, error)
 
         return serve
 
@@ -60,7 +60,7 @@ def error_page(request: HttpRequest, error: SaysoError) -> HttpResponse:
     return render(request, "dashboard/error.html", context, status=error.status)
 
 
-def _refusal(request: HttpRequest, error: SaysoError) -> HttpResponse:
+def refusal_page(request: HttpRequest, error: SaysoError) -> HttpResponse:
     came_from = request.headers.get("Referer", "")
     if not url_has_allowed_host_and_scheme(came_from, request.get_host()):
         came_from = ""

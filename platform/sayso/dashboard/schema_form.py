@@ -6,8 +6,9 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from pydantic_core import from_json
 
+from sayso.bounded import read_json
+from sayso.errors import SaysoError
 from sayso.schemas import Schema
 
 _LONG_TEXT = {"rows": 2}
@@ -19,10 +20,10 @@ class JsonOrText(forms.CharField):
     def clean(self, value: Any) -> Any:
         text = super().clean(value).replace("\r\n", "\n")
         try:
-            return from_json(text, allow_inf_nan=False)
-        except ValueError as error:
+            return read_json(text.encode(), "This")
+        except SaysoError as refusal:
             if text.startswith(("{", "[")):
-                raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+                raise forms.ValidationError(refusal.message) from None
             return text
 
 

@@ -164,7 +164,7 @@ class _Body(httpx2.AsyncByteStream):
         self._size += len(part)
         if self._size > self._limit:
             self._answer.close()
-            message = f"The response is larger than the limit of {self._limit:,} bytes."
+            message = f"The response is larger than the limit of {_size_in_words(self._limit)}."
             raise ResponseTooLarge(message, request=self._request)
         return part
 
@@ -174,6 +174,10 @@ class _Body(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         self._answer.release()
+
+
+def _size_in_words(size: int) -> str:
+    return f"{size:,} bytes" if size % 2**20 else f"{size >> 20} MB"
 
 
 @lru_cache(maxsize=256)

@@ -25,6 +25,6 @@ class Download(Result):
 
 def uploaded(content_base64: str) -> bytes:
     try:
-        return b64decode("".join(content_base64.split()), validate=True)
+        return b64decode(content_base64.encode().translate(None, b" \t\r\n"), validate=True)
     except ValueError:
         raise Invalid.at("content_base64", "This is not base64.") from None

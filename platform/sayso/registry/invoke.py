@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.services.audit import audit
+from sayso.bounded import first_mistakes
 from sayso.database import in_thread, wait_for
 from sayso.errors import Invalid, Problem, did_you_mean
 from sayso.registry.idempotency import Idempotency
@@ -114,7 +115,7 @@ def validated(shape: type[S], fields: Mapping[str, Any]) -> S:
     try:
         return shape.model_validate(fields)
     except ValidationError as error:
-        problems = [problem_of(shape, e) for e in error.errors(include_input=False)[:200]]
+        problems = [problem_of(shape, e) for e in first_mistakes(error, 200)]
     raise Invalid(" ".join(map(str, problems[:5])), problems)
 
 

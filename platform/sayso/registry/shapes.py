@@ -7,7 +7,12 @@ from typing import Annotated, Any, Self, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
-from pydantic_core import from_json
+
+from sayso.bounded import read_json
+from sayso.errors import Invalid
+
+# pydantic keeps a record of each wrong member, so their number is checked first.
+_MOST_FIELDS, MAX_MEMBERS = 100, 100_000
 
 Slug = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=64)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -27,6 +32,8 @@ class Request(BaseModel):
     def _as_clients_send_it(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        if len(data) > _MOST_FIELDS:
+            raise ValueError(f"This has {len(data):,} fields, and takes {len(cls.model_fields)}")
         spellings, structured, null_is_default = _field_facts(cls)
         fields = {}
         for key, value in data.items():
@@ -36,8 +43,11 @@ class Request(BaseModel):
             if value is None and name in null_is_default:
                 continue
             if name in structured and isinstance(value, str) and value.lstrip()[:1] in ("{", "["):
-                with suppress(ValueError):
-                    value = from_json(value, allow_inf_nan=False)
+                with suppress(Invalid):
+                    value = read_json(value.encode(errors="replace"), f"`{name}`")
+            is_long = isinstance(value, list | dict) and len(value) > MAX_MEMBERS
+            if is_long and name in structured and cls.model_fields[name].annotation is not Any:
+                raise ValueError(f'"{name}" holds more than the limit of {MAX_MEMBERS:,} items')
             fields[name] = value
         return fields
 

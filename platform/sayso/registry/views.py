@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 from rest_framework.authentication import SessionAuthentication
 from rest_framework.exceptions import MethodNotAllowed, PermissionDenied
 from rest_framework.negotiation import DefaultContentNegotiation
@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from sayso.accounts.grants import Grant, bearer_token, key_grant, session_grant
+from sayso.bounded import read_json
 from sayso.errors import Forbidden, Invalid, SaysoError, Unauthenticated
 from sayso.handler import error_response, later
 from sayso.registry.contract import contract, openapi
@@ -86,10 +87,7 @@ async def _answer(call: Call[Any]) -> HttpResponse:
 
 
 def _json_object(body: bytes) -> dict[str, Any]:
-    try:
-        payload = from_json(body or b"{}", allow_inf_nan=False)
-    except ValueError as error:
-        raise Invalid(f"The request's body is not JSON: {error}.") from None
+    payload = read_json(body or b"{}", "The request's body")
     if not isinstance(payload, dict):
         raise Invalid("The request's body must be a JSON object.")
     return payload

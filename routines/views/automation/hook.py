@@ -30,7 +30,7 @@ def hook(request: HttpRequest, token: str) -> HttpResponse:
     try:
         if (trigger := addresses.trigger_at(token)) is None:
             raise NotFound(webhooks.NO_TRIGGER)
-        event, is_new = webhooks.receive(trigger, request.headers, request.body)
+        event, is_new = webhooks.receive(trigger, request)
     except SaysoError as refusal:
         return error_response(refusal)
     if not isinstance(event, TriggerEvent):

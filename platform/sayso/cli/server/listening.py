@@ -15,30 +15,80 @@ asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 from daphne.http_protocol import WebRequest  # noqa: E402
 from daphne.server import Server  # noqa: E402
 from twisted.internet import reactor  # noqa: E402
+from twisted.web.http import HTTPChannel  # noqa: E402
 
 from sayso.asgi import application  # noqa: E402
-from sayso.handler import error_response, request_too_large  # noqa: E402
+from sayso.errors import TooLarge  # noqa: E402
+from sayso.handler import error_response  # noqa: E402
+
+_LINGER_S = 30
 
 
 class _Request(WebRequest):  # type: ignore[misc]
-    """Twisted would store a body of any size, and parse forms that Django parses again."""
+    """Twisted would store a body of any size, and parse forms that Django parses again.
+
+    One that is too large is answered at once, without its body. The rest is read and dropped for a
+    while, since many clients look for no answer until they have sent it all.
+    """
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments, parsePOSTFormSubmission=False)
-        self._received = 0
+        self._declared = self._received = 0
+        self._is_refused = self._is_half_over = False
+
+    def gotLength(self, length: int | None) -> None:
+        super().gotLength(length)
+        self._declared = length or 0
 
     def handleContentChunk(self, data: bytes) -> None:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        before, self._received = self._received, self._received + len(data)
-        # A little past the limit it is read to its end, since many clients look for no answer
-        # until then. The handler refuses it.
-        if before <= limit:
+        if self._is_refused:
+            return
+        self._received += len(data)
+        if (size := max(self._declared, self._received)) <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             super().handleContentChunk(data)
-        elif before <= 2 * limit < self._received:
-            refusal = error_response(request_too_large())
-            refusal["Connection"] = "close"
-            self.transport.write(b"HTTP/1.1 413 Content Too Large\r\n" + refusal.serialize())
-            self.transport.loseConnection()
+            return
+        self._is_refused, channel = True, self.channel
+        self.content.truncate(0)
+        self.requestHeaders.setRawHeaders(b"Content-Length", [b"%d" % size])
+        self.requestHeaders.removeHeader(b"Upgrade")
+        self.setHeader(b"Connection", b"close")
+        channel.callLater(_LINGER_S, channel.loseConnection)
+        super().requestReceived(channel._command, channel._path, channel._version)
+
+    def requestReceived(self, *request_line: bytes) -> None:
+        if self._is_refused:
+            self._close_if_over()
+        else:
+            super().requestReceived(*request_line)
+
+    def finish(self) -> None:
+        if self._is_refused:
+            self._close_if_over()
+        else:
+            super().finish()
+
+    def _close_if_over(self) -> None:
+        """The body's end and the answer's come in either order."""
+        if self._is_half_over:
+            self.channel.loseConnection()
+        self._is_half_over = True
+
+
+class _Channel(HTTPChannel):
+    """Twisted would hang up on long headers without saying why."""
+
+    def lineReceived(self, line: bytes) -> None:
+        if self._receivedHeaderSize + len(line) > self.totalHeadersSize:
+            self.lineLengthExceeded(line)
+        else:
+            super().lineReceived(line)  # type: ignore[no-untyped-call]
+
+    def lineLengthExceeded(self, line: bytes) -> None:
+        limit = f"{self.totalHeadersSize >> 10} KB"
+        refusal = error_response(TooLarge(f"An address and its headers may be at most {limit}."))
+        refusal["Connection"], refusal["Content-Length"] = "close", len(refusal.content)
+        self.write(b"HTTP/1.1 431 Request Header Fields Too Large\r\n" + refusal.serialize())  # type: ignore[no-untyped-call]
+        self.loseConnection()  # type: ignore[no-untyped-call]
 
 
 def run(listener: socket.socket, on_stop: Callable[[], None]) -> None:
@@ -51,6 +101,9 @@ def run(listener: socket.socket, on_stop: Callable[[], None]) -> None:
             protocol.requestFactory = _Request
             return protocol
 
+        # A frame that is too large gets the closing code 1009, and not just a dropped line.
+        server.ws_factory.setProtocolOptions(failByDrop=False)
+        server.http_factory.protocol = _Channel
         server.http_factory.buildProtocol = protocol_for
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
 

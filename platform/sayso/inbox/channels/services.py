@@ -9,6 +9,7 @@ from uuid import UUID
 from pydantic import SecretStr, ValidationError
 
 from sayso.accounts.grants import Grant
+from sayso.bounded import first_mistakes
 from sayso.errors import Invalid, NotFound, Problem
 from sayso.inbox.channels.kinds import KINDS
 from sayso.inbox.channels.transport import Transport
@@ -63,7 +64,7 @@ def _validated(kind: type[Transport], fields: Mapping[str, Any]) -> Transport:
                 ".".join(map(str, ["settings", *each["loc"]])),
                 each["msg"].removeprefix("Value error, ") + ".",
             )
-            for each in error.errors()
+            for each in first_mistakes(error, 50)
         ]
     except ValueError as error:
         problems = [Problem("settings", f"{error}.")]
