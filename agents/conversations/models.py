@@ -46,13 +46,22 @@ class Conversation(AccountRow):
         indexes = [
             models.Index(fields=["account", "last_message_at"]),
             models.Index(fields=["agent", "last_message_at"]),
-            models.Index(fields=["caller_id", "last_message_at"]),
+            models.Index(fields=["account", "source", "caller_id", "last_message_at"]),
             models.Index(
                 fields=["account", "last_message_at", "id"], condition=WAITING, name="waiting_chats"
             ),
             models.Index(
                 fields=["account", "last_message_at", "id"], condition=HELD, name="held_chats"
             ),
+            *(
+                models.Index(fields=["account", "last_message_at", "id"], condition=met, name=name)
+                for name, met in {
+                    "alerted_chats": Q(alerted=True),
+                    "unanswered_chats": Q(unanswered=True),
+                    "handed_over_chats": Q(handed_over=True),
+                }.items()
+            ),
+            models.Index(fields=["account", "source", "last_message_at"]),
         ]
 
     @property

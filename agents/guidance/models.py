@@ -85,12 +85,18 @@ class Submission(AccountRow):
     version = models.ForeignKey(Version, models.CASCADE, related_name="+")
     answers = JsonText()
 
+    class Meta:
+        indexes = [models.Index(fields=["account", "created_at"])]
+
 
 class Miss(models.Model):
     """A customer's message to which the agent found no answer."""
 
     message = models.OneToOneField(Message, models.CASCADE, primary_key=True, related_name="+")
     agent = models.ForeignKey(Subject, models.CASCADE, related_name="misses")
+
+    class Meta:
+        indexes = [models.Index(fields=["agent", "message"])]
 
 
 class TranscriptAccess(models.Model):

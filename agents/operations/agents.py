@@ -5,9 +5,10 @@ from agents.services import agents
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.registry.operation import Does, Surface, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, PageRequest, rows_of_page
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject, subjects
+from sayso.reviews.catalog import load_revisions
 from sayso.reviews.models import Subject
 from sayso.reviews.services.drafts import delete_subject
 
@@ -44,6 +45,11 @@ class AgentSummary(Result):
             live_revision=agent.live and agent.live.number,
         )
 
+    @classmethod
+    def all_of(cls, agents: list[Subject]) -> list["AgentSummary"]:
+        load_revisions(agent.draft_id for agent in agents)
+        return list(map(cls.of, agents))
+
 
 class WholeAgent(Result):
     agent_id: str
@@ -57,7 +63,8 @@ class WholeAgent(Result):
 def list_agents(grant: Grant, request: PageRequest) -> Page[AgentSummary]:
     """List the agents, as their drafts describe them."""
     found = subjects(grant, AGENT).select_related("draft", "live")
-    return paginate(found.defer("draft__text", "live__text"), request, AgentSummary.of, ["slug"])
+    agents, cursor = rows_of_page(found.defer("draft__text", "live__text"), request, ["slug"])
+    return Page(items=AgentSummary.all_of(agents), next_cursor=cursor)
 
 
 @operation(Scope.READ, "agents get", surfaces=_AUTHORING)

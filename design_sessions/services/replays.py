@@ -40,8 +40,8 @@ _CALLS_FOR_AN_ANSWER = 3
 
 
 def questions(grant: Grant, agent: Subject) -> QuerySet[Message]:
-    chats = production(grant).filter(agent=agent)
-    return Message.objects.filter(conversation__in=chats, role=Message.Role.CUSTOMER)
+    chat = production(grant).filter(agent=agent, id=OuterRef("conversation"))
+    return Message.objects.filter(Exists(chat), role=Message.Role.CUSTOMER)
 
 
 def access_questions(grant: Grant, agent: Subject, ids: Collection[int]) -> list[Message]:
@@ -55,13 +55,14 @@ def offered(grant: Grant, session: DesignSession, query: str) -> dict[Message, s
     """Questions that are worth replaying, each with the reason."""
     every = questions(grant, session.agent).order_by("-id")
     cited = TranscriptQuote.objects.filter(item__session=session, item__until=None)
-    badly = Q(conversation__unanswered=True) | Q(conversation__handed_over=True)
+    latest = production(grant).filter(agent=session.agent).order_by("-last_message_at")
+    badly = Q(unanswered=True) | Q(handed_over=True) | Q(alerted=True)
     groups = {
         "cited": every.filter(conversation__in=cited.values("conversation")),
-        "went_badly": every.filter(badly | Q(conversation__alerted=True)),
-        "recent": every,
+        "went_badly": every.filter(conversation__in=latest.filter(badly)[:_OFFERED]),
+        "recent": every.filter(conversation__in=latest[:_OFFERED]),
     }
-    kept = every.filter(Exists(KeptCheck.objects.filter(message=OuterRef("id"))))
+    kept = every.filter(id__in=KeptCheck.objects.filter(agent=session.agent).values("message"))
     found = dict.fromkeys(kept, "check")
     for reason, some in (
         {"found": every.filter(text__icontains=query)} if query else groups

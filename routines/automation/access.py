@@ -69,5 +69,5 @@ def access(grant: Grant, kind: type[A], id: UUID, *, lock: bool = False) -> A:
 
 
 def _present(rows: QuerySet[A]) -> QuerySet[A]:
-    rows = rows.select_related("routine", "account")
+    rows = rows.select_related("routine", "account__hold")
     return rows.filter(deleted=False) if rows.model is Trigger else rows

@@ -57,7 +57,10 @@ class Schedule(Automation):
     next_at = models.DateTimeField(null=True, help_text="Null unless it is enabled.")
 
     class Meta(Automation.Meta):
-        indexes = [_index_where_set("next_at", "due_schedules")]
+        indexes = [
+            _index_where_set("next_at", "due_schedules"),
+            models.Index(fields=["account", "created_at"]),
+        ]
 
 
 class Firing(models.Model):
@@ -117,6 +120,7 @@ class Trigger(Automation):
             _index_where_set("wake_at", "due_triggers"),
             _index_where_set("contact_at", "due_sources"),
             models.Index(fields=["account", "source", "event"]),
+            models.Index(fields=["account", "created_at"]),
         ]
 
     @property

@@ -37,7 +37,10 @@ class Claim(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["routine", "step", "digest"], name="claimed_once")
         ]
-        indexes = [models.Index(fields=["routine", "step", "state", "claimed_at"])]
+        indexes = [
+            models.Index(fields=["routine", "step", "state", "claimed_at"]),
+            models.Index(fields=["routine", "step", "claimed_at"]),
+        ]
 
 
 class Cursor(models.Model):

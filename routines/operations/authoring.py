@@ -166,7 +166,7 @@ def get_account_authoring_inventory(grant: Grant, request: Request) -> AccountIn
     connectors = list(Connector.of(grant).order_by("slug")[: _LISTED + 1])
     lists: dict[str, list[Any]] = {**found, "connectors": connectors}
     return AccountInventory(
-        agents=list(map(AgentSummary.of, found["agents"][:_LISTED])),
+        agents=AgentSummary.all_of(found["agents"][:_LISTED]),
         model_aliases=[
             AliasSummary.from_row(model, model=model.name, price_known=model.prices is not None)
             for model in models_for(grant.account.id).values()

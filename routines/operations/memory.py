@@ -105,10 +105,12 @@ def list_claimed_keys(grant: Grant, request: KeyQuery) -> Page[ClaimedKey]:
     """List the keys that a step has claimed, newest first."""
     routine = access_subject(grant, ROUTINE, request.routine_id)
     found = memory.claims_of(routine, request.step_id).defer("item", "trail")
-    found = found.filter(key__icontains=request.query.strip())
+    if words := request.query.strip():
+        found = found.filter(key__icontains=words)
     if request.state:
         found = found.filter(state=request.state)
-    return paginate(found, request, lambda row: ClaimedKey.from_row(row, claim_id=row.id), ["-id"])
+    order = ["-claimed_at", "-id"]
+    return paginate(found, request, lambda row: ClaimedKey.from_row(row, claim_id=row.id), order)
 
 
 @operation(SignedIn.OWNER, "step-memory reset", Does.REMOVE)

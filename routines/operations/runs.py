@@ -12,10 +12,10 @@ from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
 from sayso.registry.operation import Does, SignedIn, Surface, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import Page, PageRequest, paginate, rows_of_page
 from sayso.registry.shapes import Result, Slug
 from sayso.reviews.access import access_subject
-from sayso.reviews.catalog import revision_by_id
+from sayso.reviews.catalog import load_revisions, revision_by_id
 from sayso.runs import services
 from sayso.runs.history import RunError, StepRecord, faults_of, steps_of
 from sayso.runs.models import Entry, Run
@@ -169,7 +169,9 @@ def list_routine_runs(grant: Grant, request: RunQuery) -> Page[RunSummary]:
     if request.routine_id:
         found = found.filter(subject=access_subject(grant, ROUTINE, request.routine_id))
     wanted = {"status": request.status, "mode": request.mode}
-    return paginate(found.filter(**{k: v for k, v in wanted.items() if v}), request, RunSummary.of)
+    runs, cursor = rows_of_page(found.filter(**{k: v for k, v in wanted.items() if v}), request)
+    load_revisions(run.revision_id for run in runs)
+    return Page(items=list(map(RunSummary.of, runs)), next_cursor=cursor)
 
 
 async def _wait(grant: Grant, request: RunWait) -> None:

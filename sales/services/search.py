@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from sales.contacts import email_key, folded, is_email, searchable
-from sales.models import Client, SearchIndex, Tagging
+from sales.models import Client, SearchIndex, SearchText, Tagging
 from sayso.accounts.grants import Grant
 from sayso.registry.paging import Page, PageRequest, paginate
 
 T = TypeVar("T")
+_FEW = 300
 _PHONE = re.compile(r"\+?[\d\s().-]+")
 
 
@@ -27,18 +28,26 @@ def page_of(
 ) -> Page[T]:
     """With a query or a tag, the newest come first whatever the `order`."""
     driving: QuerySet[Any]
+    is_filtered = clients.query.where != Client.of(grant).query.where
     if is_email(query.strip()) and (exact := clients.filter(email_key=email_key(query))).exists():
         # Every address at a common domain shares most of this one's trigrams.
-        clients, query = exact, ""
+        clients, query, is_filtered = exact, "", True
+    if not (query.strip() or tag):
+        return paginate(clients.select_related("stage"), request, present, order)
+    # If few pass another filter, those few are looked at, rather than all that match this one.
+    few = _if_few(clients, "id") if is_filtered else None
+    tagged = Tagging.objects.filter(account=grant.account, key=folded(tag))
     if query.strip():
         if tag:
-            tagged = Tagging.objects.filter(client=OuterRef("id"), key=folded(tag))
-            clients = clients.filter(Exists(tagged))
-        driving, order = _matching(query), ("-rowid",)
-    elif tag:
-        driving, order = Tagging.objects.filter(account=grant.account, key=folded(tag)), ("-id",)
+            few_tagged = _if_few(tagged, "client_id")
+            few = few_tagged if few is None else few
+            its_tag = Tagging.objects.filter(client=OuterRef("id"), key=folded(tag))
+            clients = clients.filter(Exists(its_tag))
+        driving = _matching(query) if few is None else _matching_among(few, query)
+        order = ("-rowid",)
     else:
-        return paginate(clients.select_related("stage"), request, present, order)
+        driving = tagged if few is None else Tagging.objects.filter(client__in=few, key=folded(tag))
+        order = ("-id",)
     driving = driving.filter(Exists(clients.filter(id=OuterRef("client_id"))))
 
     def present_client(row: Any) -> T:
@@ -52,14 +61,28 @@ def of_matching_clients(query: str) -> Q:
     return Q(client_id__in=_matching(query).values("client_id"))
 
 
-def _matching(query: str) -> QuerySet[SearchIndex]:
+def _if_few(rows: QuerySet[Any], column: str) -> QuerySet[Any] | None:
+    ids: QuerySet[Any] = rows.values(column)
+    return None if ids[_FEW:].exists() else ids
+
+
+def _matching_among(client_ids: QuerySet[Any], query: str) -> QuerySet[Any]:
+    found = (Q(text__contains=word) for word in _words(query))
+    return SearchText.objects.filter(*found, client__in=client_ids).annotate(rowid=F("id"))
+
+
+def _words(query: str) -> list[str]:
     """Each word is found anywhere, except that one of two Latin letters has to start a word."""
     if _PHONE.fullmatch(query.strip()) and len(digits := re.sub(r"\D", "", query)) >= 3:
         query = digits.lstrip("0") if len(digits.lstrip("0")) >= 5 else digits
-    words = [
+    return [
         f" {word}" if len(word) == 2 and word.isascii() else word
         for word in searchable(query).replace("\0", "").split()
     ]
+
+
+def _matching(query: str) -> QuerySet[SearchIndex]:
+    words = _words(query)
     rows = SearchIndex.objects.all()
     if long := [word for word in words if len(word) >= 3]:
         rows = rows.filter(text__has_all=long)

@@ -159,9 +159,9 @@ def _tool(directory: Directory, agent: Subject, name: str) -> dict[str, Any]:
 
 
 def _questions(grant: Grant, agent: Subject) -> list[Question]:
-    misses = agent.misses.filter(message__created_at__gt=timezone.now() - RECENT)
-    real = misses.exclude(message__conversation__source=Conversation.TEST)
-    said = [miss.message for miss in real.select_related("message").order_by("-pk")[:_QUESTIONS]]
+    real = agent.misses.exclude(message__conversation__source=Conversation.TEST)
+    latest = (miss.message for miss in real.select_related("message").order_by("-pk")[:_QUESTIONS])
+    said = [message for message in latest if message.created_at > timezone.now() - RECENT]
     if said:
         audit(grant, "inspect_agent", agent_id=agent.slug)
     return [

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from pydantic import Field
 
 from agents.config import AGENT
@@ -201,8 +201,13 @@ def _line(row: Message, request: TranscriptQuery) -> Line:
 def list_submissions(grant: Grant, request: SubmissionQuery) -> Submissions:
     """List the answers that customers gave in an agent's workflows and forms, latest first."""
     agent = access_subject(grant, AGENT, request.agent_id)
-    among = own_chats(grant) if request.tests else production(grant)
-    found = Submission.of(grant).filter(version__artifact__agent=agent, conversation__in=among)
+    # Each is read from the side that has fewer rows to pass over.
+    if request.tests:
+        found = Submission.objects.filter(conversation__in=own_chats(grant))
+    else:
+        in_reach = Exists(production(grant).filter(id=OuterRef("conversation")))
+        found = Submission.of(grant).filter(in_reach)
+    found = found.filter(version__artifact__agent=agent)
     if request.artifact_key:
         found = found.filter(version__artifact__key=request.artifact_key)
     page = paginate(

@@ -57,5 +57,6 @@ class GrantAdmin(Shown):
 class AuditAdmin(Shown):
     list_display = ("created_at", "account", "actor", "action", "targets")
     details = ("credential_id",)
+    sortable_by = ()
     search_fields = ("account__name", "actor", "action")
     ordering = ("-id",)

@@ -145,4 +145,4 @@ class AuditEvent(models.Model):
     targets = models.JSONField(default=dict)
 
     class Meta:
-        indexes = [models.Index(fields=["account", "id"])]
+        indexes = [models.Index(fields=["account", "created_at", "id"])]

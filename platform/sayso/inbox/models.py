@@ -2,6 +2,8 @@ from django.db import models
 
 from sayso.accounts.models import AccountRow
 
+_RESOLVED = models.Q(resolved_at__isnull=False)
+
 
 def entry_kinds() -> list[tuple[str, str]]:
     """A function, so that a new kind needs no migration."""
@@ -42,6 +44,11 @@ class InboxEntry(AccountRow):
         ]
         indexes = [
             models.Index(fields=["account", "resolved_at", "created_at"]),
+            models.Index(fields=["account", "kind", "resolved_at", "created_at"]),
+            models.Index(fields=["account", "created_at"], condition=_RESOLVED, name="resolved"),
+            models.Index(
+                fields=["account", "kind", "created_at"], condition=_RESOLVED, name="resolved_kinds"
+            ),
             models.Index(fields=["account", "resolved_at", "about"]),
             models.Index(
                 fields=["created_at"], condition=models.Q(announced=False), name="unannounced"

@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import timedelta
-from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
 from django.db.models import Count, Min, QuerySet, Sum
 from django.db.models.functions import Now
 from django.http import Http404, HttpRequest, HttpResponse
-from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_GET
 
@@ -20,13 +17,11 @@ from sayso.accounts.grants import bearer_token
 from sayso.accounts.models import Account
 from sayso.inbox.models import InboxEntry
 from sayso.runs.models import Run, Worker
-from sayso.spend.models import LedgerLine
+from sayso.spend.models import DayTotal
 from sayso.spend.money import nanos
 
 _TOTALS = ("calls", "input_tokens", "output_tokens", "cost")
 _WATCHED_IN_OUTBOX = ("draft", "queued", "sending", "failed", "unknown")
-# Longer than any time zone's offset plus any call, so that no earlier day is still written to.
-_OPEN_DAYS = timedelta(days=3)
 
 
 @require_GET
@@ -83,16 +78,5 @@ def _of_all(rows: QuerySet[Any]) -> QuerySet[Any]:
 
 
 def _spent() -> dict[str, int]:
-    since = (timezone.now() - _OPEN_DAYS).date().isoformat()
-    recent = _sums(_of_all(LedgerLine.objects.filter(day__gte=since)))
-    return {name: recent[name] + _spent_before(since)[name] for name in _TOTALS}
-
-
-@lru_cache(maxsize=1)
-def _spent_before(day: str) -> dict[str, int]:
-    return _sums(LedgerLine.objects.filter(day__lt=day))
-
-
-def _sums(lines: QuerySet[LedgerLine]) -> dict[str, int]:
-    sums = lines.aggregate(*map(Sum, _TOTALS))
+    sums = DayTotal.objects.aggregate(*map(Sum, _TOTALS))
     return {name: int(sums[f"{name}__sum"] or 0) for name in _TOTALS}

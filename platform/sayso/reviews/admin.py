@@ -29,6 +29,7 @@ class ReviewAdmin(Shown):
     list_display = ("subject", "account", "status", "requested_by", "created_at")
     details = ("decided_by", "decided_at", "changes")
     list_filter = ("status",)
+    sortable_by = ()
     search_fields = ("subject__slug", "account__name")
     actions = (
         action("Approve", "approve_review", _review, CommentForm),

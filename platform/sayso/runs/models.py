@@ -70,6 +70,13 @@ class Run(AccountRow):
             models.Index(fields=["account", "created_at", "program", "mode", "slug"]),
             models.Index(fields=["account", "status", "created_at", "program", "mode", "slug"]),
             models.Index(fields=["subject", "created_at"]),
+            models.Index(fields=["subject", "status", "created_at"]),
+            models.Index(fields=["revision", "mode", "created_at"]),
+            models.Index(
+                fields=["account", "mode", "created_at"],
+                condition=Q(mode="preview") | Q(mode="rehearsal"),
+                name="trial_runs",
+            ),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="due_runs"),
             models.Index(
                 fields=["worker_id", "signalled"],

@@ -51,6 +51,7 @@ class LedgerAdmin(Shown):
     details = ("run_id", "input_tokens", "output_tokens", "by_key")
     search_fields = ("account__name", "routine", "agent", "model")
     ordering = ("-id",)
+    sortable_by = ()
 
     def spent(self, line: LedgerLine) -> str:
         return _money(line.cost)

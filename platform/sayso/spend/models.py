@@ -49,4 +49,21 @@ class LedgerLine(models.Model):
                 fields=["run_id", "day", "routine", "agent", "model"], name="one_ledger_line"
             )
         ]
-        indexes = [models.Index(fields=["account", "day"])]
+        indexes = [models.Index(fields=["account", "day", "agent"])]
+
+
+class DayTotal(models.Model):
+    """The sum of an account's lines of one day, so that a chart does not read one for each run."""
+
+    SUMS = ("calls", "input_tokens", "output_tokens", "cost", "estimated")
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+", db_index=False)
+    day = models.CharField(max_length=10)
+    calls = models.BigIntegerField()
+    input_tokens = models.BigIntegerField()
+    output_tokens = models.BigIntegerField()
+    cost = models.BigIntegerField()
+    estimated = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["account", "day"], name="one_day_total")]

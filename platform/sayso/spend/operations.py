@@ -1,8 +1,8 @@
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from django.db.models import Aggregate, Sum
+from django.db.models import Aggregate, QuerySet, Sum
 from pydantic import Field
 
 from sayso.accounts.grants import Grant, system_grant
@@ -13,7 +13,7 @@ from sayso.errors import Forbidden
 from sayso.registry.operation import Does, SignedIn, operation
 from sayso.registry.shapes import Request, Result
 from sayso.spend import services
-from sayso.spend.models import LedgerLine
+from sayso.spend.models import DayTotal, LedgerLine
 from sayso.spend.money import dollars, nanos
 from sayso.spend.totals import Totals
 
@@ -89,13 +89,14 @@ def get_spend_ledger(grant: Grant, request: LedgerQuery) -> Ledger:
     if grant.agent_ids is not None and request.by not in ("day", "agent", "model"):
         raise Forbidden("A grant for some agents can total spending by day, agent or model only.")
     since = request.since or Totals.read(grant.account.id).day[:8] + "01"
-    lines = LedgerLine.objects.filter(account=grant.account, day__gte=str(since))
+    by_day = request.by == "day" and grant.agent_ids is None
+    source: QuerySet[Any] = DayTotal.objects.all() if by_day else LedgerLine.objects.all()
+    lines = source.filter(account=grant.account, day__gte=str(since))
     if request.until:
         lines = lines.filter(day__lte=str(request.until))
     if grant.agent_ids is not None:
         lines = lines.filter(agent__in=grant.agent_ids)
-    columns = ("calls", "input_tokens", "output_tokens", "cost", "estimated")
-    sums: list[Aggregate] = [Sum(column) for column in columns]
+    sums: list[Aggregate] = [Sum(column) for column in DayTotal.SUMS]
     order = "-day" if request.by == "day" else "-cost__sum"
     rows = lines.values_list(request.by).annotate(*sums).order_by(order)[: request.limit + 1]
     items = [

@@ -4,6 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from operator import add
 from typing import NamedTuple
 from uuid import UUID
 
@@ -26,6 +27,17 @@ _ADD = Sql(
     estimated = line.estimated + excluded.estimated,
     reserved = line.reserved + excluded.reserved,
     reserved_tokens = line.reserved_tokens + excluded.reserved_tokens"""
+)
+_ADD_TO_DAY = Sql(
+    """INSERT INTO spend_daytotal AS total
+    (account_id, day, calls, input_tokens, output_tokens, cost, estimated)
+    VALUES (%s, %s, %s, %s, %s, %s, %s)
+    ON CONFLICT (account_id, day) DO UPDATE SET
+    calls = total.calls + excluded.calls,
+    input_tokens = total.input_tokens + excluded.input_tokens,
+    output_tokens = total.output_tokens + excluded.output_tokens,
+    cost = total.cost + excluded.cost,
+    estimated = total.estimated + excluded.estimated"""
 )
 
 
@@ -141,6 +153,10 @@ class Till:
 
 def _write(lines: _Lines) -> None:
     _ADD.run_many([(*payer, day, *sums) for (payer, day), sums in lines.items()])
+    days: defaultdict[tuple[str, str], list[int]] = defaultdict(lambda: [0] * 5)
+    for (payer, day), sums in lines.items():
+        days[payer.account, day] = list(map(add, days[payer.account, day], sums))
+    _ADD_TO_DAY.run_many([(*day, *sums) for day, sums in days.items() if any(sums)])
     lines.clear()
 
 
@@ -153,6 +169,7 @@ def charge_orphans(run_ids: Iterable[UUID]) -> None:
         totals = Totals.read(line.account_id)
         totals.add(reserved=-line.reserved, cost=line.reserved, by_key=line.by_key)
         totals.write()
+        _ADD_TO_DAY.run(line.account_id.hex, line.day, 0, 0, 0, line.reserved, line.reserved)
     orphans.update(
         cost=F("cost") + F("reserved"),
         estimated=F("estimated") + F("reserved"),

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from pydantic import Field
 
 from agents.conversations.services import conversations
@@ -158,4 +158,5 @@ def cancel_follow_up(grant: Grant, request: FollowUpId) -> Result:
 def _follow_ups(grant: Grant) -> QuerySet[FollowUp]:
     if grant.agent_ids is None:
         return FollowUp.of(grant)
-    return FollowUp.of(grant).filter(thread__conversation__in=conversations(grant))
+    chat = conversations(grant).filter(id=OuterRef("thread__conversation"))
+    return FollowUp.of(grant).filter(Exists(chat))

@@ -59,13 +59,13 @@ class AuditExport(Result):
 @operation(SignedIn.OWNER, "audit list")
 def list_audit_events(grant: Grant, request: AuditQuery) -> Page[AuditRecord]:
     """List who did what, newest first: changes, sign-ins and reads of customer data."""
-    return paginate(request.events(grant), request, AuditRecord.from_row, ["-id"])
+    return paginate(request.events(grant), request, AuditRecord.from_row)
 
 
 @operation(SignedIn.OWNER, "audit export", Does.READ_CUSTOMER_DATA)
 def export_audit_events(grant: Grant, request: AuditFilter) -> AuditExport:
     """Export the audit trail as CSV, oldest first."""
-    events = request.events(grant).order_by("id")
+    events = request.events(grant).order_by("created_at", "id")
     if events[MAX_EXPORTED:].exists():
         raise TooLarge(f"An export holds at most {MAX_EXPORTED:,} events. Choose fewer days.")
     text, zone = io.StringIO(), grant.account.zone

@@ -1,0 +1,154 @@
+"""What everything costs on a large account, against a small one.
+
+    python -m benchmarks.large_account [--postgresql URL] [--only PATTERN] [--keep FOLDER]
+
+Each account is alone in an installation of its own. Every page and read operation is found by
+itself, with its filters and second pages, and is timed on both in turn. The cost is processor time,
+which a busy machine disturbs far less than it does the clock. On PostgreSQL it includes the
+server's, so that has to be on this machine, and the URL a superuser's.
+"""
+
+import argparse
+import json
+import re
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.large_account_writes import User, report_import, report_writes
+from tests.support import postgresql
+from tests.support.installation import Installation
+from tests.support.large_account.planting import plant_account
+from tests.support.model_server import ModelServer
+from tests.support.tool_server import ToolServer
+
+SIZES = {"small": (110, 1000), "large": (1000, 100_000)}
+"""Routines, then runs and clients. The small account has two pages of nearly every list."""
+TARGET = 2
+
+
+@dataclass
+class Side:
+    sayso: Installation
+    account: dict[str, Any]
+
+    def inside(self, module: str, function: str, *arguments: Any, **options: Any) -> Any:
+        """Call a function of `tests.support.large_account` in the installation's console."""
+        return self.sayso.execute(
+            f"from tests.support.large_account.{module} import {function}\n"
+            f"result = {function}(*{arguments!r}, **{options!r})"
+        )
+
+
+@contextmanager
+def installed(
+    size: str, folder: Path, options: argparse.Namespace, model: ModelServer, tools: ToolServer
+) -> Iterator[Side]:
+    saved = folder / f"{size}.json"
+    kept = json.loads(saved.read_text()) if saved.exists() else {}
+    database = kept.get("database") or ""
+    if options.postgresql and not kept:
+        database = postgresql.new_database(options.postgresql)
+    settings = {"SAYSO_DATABASE_URL": database, "SAYSO_CALLS_PER_MINUTE": "1000000"}
+    with ExitStack() as stack:
+        if database and not options.keep:
+            stack.callback(postgresql.drop_database, database)
+        sayso = stack.enter_context(Installation(folder / size, environment=settings))
+        side = Side(sayso, kept.get("account") or plant_account(sayso, model, tools))
+        if not kept:
+            sayso.stop()  # Its worker would lose its lease while the rows are written.
+            side.inside("growing", "grow", side.account["ids"], *SIZES[size])
+            if database:  # As autovacuum would have by now.
+                sayso.execute(
+                    "import django.db\ndjango.db.connection.cursor().execute('VACUUM ANALYZE')"
+                )
+            saved.write_text(json.dumps({"database": database, "account": side.account}))
+            sayso.start()
+        yield side
+
+
+@dataclass
+class Compared:
+    label: str
+    small: dict[str, Any]
+    large: dict[str, Any]
+
+    @property
+    def ratio(self) -> float:
+        return float(self.large["ms"] / self.small["ms"])
+
+    @property
+    def misses(self) -> bool:
+        more_queries = len(self.large["queries"]) > len(self.small["queries"])
+        return self.ratio > TARGET or more_queries or self.large["status"] >= 500
+
+    def __str__(self) -> str:
+        both = self.small, self.large
+        times = "".join(f"{each['ms']:8.1f}" for each in both)
+        counts = "".join(f"{len(each['queries']):5}" for each in both)
+        sizes = "".join(f"{each['bytes'] / 1000:7.0f}" for each in both)
+        status = "" if self.large["status"] == 200 else f" (status {self.large['status']})"
+        return f"{self.ratio:6.1f}{times}{counts}{sizes}  {self.label}{status}"
+
+
+def report_reads(sides: list[Side], options: argparse.Namespace) -> None:
+    small, large = (side.inside("reads", "all_reads", side.account, options.only) for side in sides)
+
+    def compare(label: str, repeats: int) -> Compared:
+        calls = zip(sides, (small[label], large[label]), strict=True)
+        return Compared(label, *(side.inside("meter", "cost", c, repeats) for side, c in calls))
+
+    reads, exports = [], []
+    for label in (label for label in small if label in large):
+        if small[label].get("is_whole_export"):
+            exports.append(compare(label, 0))
+        else:
+            # Finding them was the warm-up. One try shows that most are level, and those that seem
+            # not to be get more, in case it was noise.
+            first = compare(label, 0)
+            is_doubtful = (first.misses or first.ratio > 1.6) and first.ratio < 8
+            reads.append(compare(label, 4) if is_doubtful else first)
+    reads.sort(key=lambda each: (each.misses, each.ratio), reverse=True)
+    missing = sum(each.misses for each in reads)
+    print(f"\n{'ratio':>6}{'ms of CPU':>16}{'queries':>10}{'kB':>14}  (small, large)")
+    for each in reads[: missing + 10]:
+        print(each)
+        for ms, text in sorted(each.large["queries"], reverse=True)[: options.queries]:
+            print(f"{ms:22.1f}  {re.sub('SELECT .{60,}? FROM', 'SELECT … FROM', text)[:900]}")
+    for interface in ("page", "REST", "MCP", "widget"):
+        if ratios := [each.ratio for each in reads if each.label.startswith(interface)]:
+            middle, worst = statistics.median(ratios), max(ratios)
+            print(f"{interface}: {len(ratios)} reads, median {middle:.2f}x, worst {worst:.1f}x")
+    print(f"{missing} of {len(reads)} cost over {TARGET}x or make more queries.")
+    if exports:
+        print("\nExports of everything, which grow with what they hold:", *exports, sep="\n")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--postgresql", metavar="URL", help="a server, without a database's name")
+    parser.add_argument("--only", metavar="PATTERN", default="", help="names, paths or `writes`")
+    parser.add_argument("--keep", metavar="FOLDER", type=Path, help="reuse the accounts in it")
+    parser.add_argument("--queries", type=int, default=0, help="show this many of the slowest")
+    options, began = parser.parse_args(), time.monotonic()
+    with ExitStack() as stack:
+        folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        model, tools = stack.enter_context(ModelServer()), stack.enter_context(ToolServer())
+        sides = [stack.enter_context(installed(s, folder, options, model, tools)) for s in SIZES]
+        print(f"The accounts were ready after {time.monotonic() - began:.0f} s.", flush=True)
+        report_reads(sides, options)
+        if re.search(options.only, "writes"):
+            small, large = (User(side.sayso, side.account, model) for side in sides)
+            report_writes(small, large)
+            if not options.keep:  # It would leave the account twice as large.
+                report_import(large)
+    print(f"\nAll in {time.monotonic() - began:.0f} s.")
+
+
+if __name__ == "__main__":
+    main()
