@@ -19,7 +19,7 @@ from tests.support.steps import each, say
 RUNS = 8
 # Each kind's steps for one item.
 WORK = {
-    "value": [{"value": f"{{item}}, step {number} of {{index}}"} for number in range(8)],
+    "value": [{"value": f"{{item}}, step {number} of {{index}}"} for number in range(24)],
     "agent": [say("{item}")],
 }
 
@@ -33,12 +33,15 @@ class Round(NamedTuple):
 def one_round(on: Rig, name: str, items: int, steps: int) -> Round:
     owner, began = on.owner, time.time()
     earlier = {run["run_id"] for run in owner.call("list_routine_runs", limit=RUNS)["items"]}
-    due = time.time() + 1 + (time.time() - began) * RUNS * 8  # A busy machine needs longer.
+    due = time.time() + 2 + (time.time() - began) * RUNS * 10  # A busy machine needs longer.
     at, records = datetime.fromtimestamp(due, UTC).isoformat(), list(map(str, range(items)))
-    before = [cpu_seconds(worker) for worker in on.workers]
     for _ in range(RUNS):
         made = owner.call("create_routine_schedule", routine_id=name, at=at, input=records)
         owner.call("set_routine_schedule_enabled", schedule_id=made["schedule_id"], enabled=True)
+    if (early := due - 0.05 - time.time()) < 0:
+        raise SystemExit("the schedules were not all enabled before they were due")
+    time.sleep(early)
+    before = [cpu_seconds(worker) for worker in on.workers]
 
     def ended() -> list[dict[str, Any]] | None:
         latest = owner.call("list_routine_runs", limit=RUNS)["items"]
