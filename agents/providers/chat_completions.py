@@ -98,7 +98,8 @@ class ChatCompletions:
             raise ReportedError(response["error"])
         choice = response["choices"][0]
         message, finish = choice["message"], choice.get("finish_reason")
-        if finish == "error":
+        # vLLM gives "abort" with whatever was written when its engine stopped.
+        if finish in ("error", "abort"):
             raise ReportedError(choice.get("error") or finish)
         text = message.get("content") or message.get("refusal") or ""
         if not isinstance(text, str):
@@ -107,7 +108,7 @@ class ChatCompletions:
         stop: Stop = "done"
         if finish == "content_filter" or message.get("refusal"):
             stop = "refused"
-        elif finish == "length":
+        elif finish in ("length", "repetition"):
             stop = "cut_off"
         elif message.get("tool_calls"):
             return _tool_reply(message, text, usage)

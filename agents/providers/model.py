@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import orjson
@@ -37,6 +37,9 @@ _DISPENSABLE = {
     "include": re.compile("Encrypted content is not supported"),
     **dict.fromkeys(("text", "response_format", "output_config"), _ABOUT_THE_SCHEMA),
 }
+# Reasoning is sealed to the key and to all that preceded it. After a wait or a restart, the key,
+# the system prompt or the tools may have changed.
+_STALE_REASONING = re.compile(r"Invalid `signature`|invalid_encrypted_content")
 
 
 @dataclass(frozen=True)
@@ -95,10 +98,10 @@ class Model:
 class Call:
     """One request, which may be sent again after a fault. `ceiling` bounds each attempt's cost."""
 
-    __slots__ = ("_adapter", "_body", "_model", "_request", "ceiling", "most_tokens")
+    __slots__ = ("_adapter", "_body", "_model", "_prompt", "_request", "ceiling", "most_tokens")
 
     def __init__(self, model: Model, prompt: Prompt) -> None:
-        self._model = model
+        self._model, self._prompt = model, prompt
         self._adapter = adapter = ADAPTERS[model.kind]
         schema = prompt.output_schema
         enforcing = adapter.output_format(prompt, schema) if schema else {}
@@ -121,9 +124,12 @@ class Call:
                 reply = await connection.ask(adapter, model.target, body, on_text)
                 break
             except ProviderFault as fault:
-                if not (blamed := self._blamed_for(fault) - left_out):
+                if fault.code != "provider_rejected" or fault.maybe_billed:
                     raise
-                left_out |= blamed
+                if blamed := self._blamed_in(fault.detail) - left_out:
+                    left_out |= blamed
+                elif not (_STALE_REASONING.search(fault.detail) and self._drop_reasoning()):
+                    raise
         if left_out != known:
             connection.turned_down[model.name] = left_out
         if reply.native:
@@ -132,11 +138,16 @@ class Call:
             reply.usage = self._estimate(reply)
         return reply
 
-    def _blamed_for(self, fault: ProviderFault) -> set[str]:
-        if fault.code != "provider_rejected" or fault.maybe_billed:
-            return set()
+    def _drop_reasoning(self) -> bool:
+        """Write the conversation as for another model. False if that changes nothing."""
+        stranger = replace(self._model.target, origin="")
+        self._request |= self._adapter.request(stranger, self._prompt)
+        before, self._body = self._body, _encode(self._request)
+        return self._body != before
+
+    def _blamed_in(self, detail: str) -> set[str]:
         sent = _DISPENSABLE.keys() & self._request.keys()
-        return {name for name in sent if _DISPENSABLE[name].search(fault.detail)}
+        return {name for name in sent if _DISPENSABLE[name].search(detail)}
 
     def _for(self, left_out: frozenset[str], on_text: OnText | None) -> bytes:
         if on_text is None and left_out.isdisjoint(self._request):

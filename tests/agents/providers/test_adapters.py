@@ -98,6 +98,17 @@ async def test_any_schema_of_a_tool_is_offered_in_a_form_that_is_taken(model, se
         assert (name in last_body(server)) == (name in str(parameters))
 
 
+@only_anthropic
+async def test_a_turn_goes_on_without_its_thinking_after_the_system_prompt_changes(model, server):
+    first = await model.prepare(Prompt("It is Monday.", [CALL_WEATHER], [WEATHER])).send()
+    history = [CALL_WEATHER, first, ToolResult(first.tool_calls[0].id, "sunny")]
+
+    second = await model.prepare(Prompt("It is Tuesday.", history, [WEATHER])).send()
+
+    assert second.text == "sunny"
+    assert "sealed" not in last_body(server)
+
+
 @pytest.mark.parametrize("next_kind", ADAPTERS)
 async def test_a_turn_goes_on_after_its_alias_moves_to_another_model(model, server, next_kind):
     first = await model.prepare(Prompt("", [CALL_WEATHER], [WEATHER])).send()

@@ -29,6 +29,7 @@ def all_text(fault):
     ("status", "says", "code", "expected"),
     [
         (400, "no", "provider_rejected", set()),
+        (400, "Invalid `signature`", "provider_rejected", set()),
         (400, "prompt is too long", "prompt_too_long", set()),
         (400, "Your credit balance is too low", "provider_quota", {"halts"}),
         (307, "moved", "provider_address", {"halts"}),
@@ -109,6 +110,13 @@ async def test_an_error_sent_with_status_200_is_still_a_fault(model):
 
     assert (fault.code, flags(fault)) == ("provider_error", {"transient", "maybe_billed"})
     assert "upstream broke" in fault.detail
+
+
+@pytest.mark.parametrize("kind", ["openai_compatible"], indirect=True)
+async def test_an_answer_that_the_server_gave_up_on_is_not_taken_for_whole(model, on_text):
+    fault = await fault_of(model, "[[stop:abort]]", on_text)
+
+    assert (fault.code, flags(fault)) == ("provider_error", {"transient", "maybe_billed"})
 
 
 async def test_a_dropped_answer_may_have_been_billed(model, on_text):

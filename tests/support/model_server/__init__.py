@@ -16,7 +16,7 @@ The reply is "echo: " plus the last user message. Directives in that message cha
     [[then:TEXT]]          reply with TEXT to the next user message, such as a request for a repair;
                            several answer the following messages in turn
     [[stop:REASON]]        end the reply as `refused`, `cut_off` or (Anthropic only) `paused`;
-                           a paused turn finishes when it is sent back
+                           a paused turn finishes when it is sent back. Chat Completions has `abort`
     [[usage:IN:OUT:READ:WRITE]]  report these tokens (READ and WRITE, of the cache, are optional)
     [[usage:none]]         report no usage
 

@@ -13,7 +13,7 @@ from tests.support.model_server.script import (
 )
 
 PATH = "/v1/chat/completions"
-FINISH = {"cut_off": "length"}
+FINISH = {"cut_off": "length", "abort": "abort"}
 THOUGHT = "A tool will help."
 error = openai_error
 

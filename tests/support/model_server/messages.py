@@ -1,6 +1,7 @@
 """Anthropic Messages. A tool call comes with a thinking block, as it does from a thinking model."""
 
 import json
+from zlib import crc32
 
 from tests.support.model_server.script import Answer, Conversation, Json, check_parameters, text_of
 
@@ -21,6 +22,11 @@ def error(status: int, message: str) -> Json:
     return {"type": "error", "error": {"type": kind, "message": message}}
 
 
+def seal(body: Json) -> str:
+    """A thinking block is valid only under the system prompt that it was written under."""
+    return f"{crc32(text_of(body.get('system')).encode()):x}"
+
+
 def read(body: Json) -> Conversation:
     if body["max_tokens"] < 1:
         raise ValueError("max_tokens must be positive")
@@ -34,6 +40,8 @@ def read(body: Json) -> Conversation:
         blocks = [{"type": "text", "text": blocks}] if isinstance(blocks, str) else blocks
         if not blocks or any(block.get("text") == "" for block in blocks):
             raise ValueError("content must not be empty")
+        if not all(b["signature"].endswith(seal(body)) for b in blocks if "signature" in b):
+            raise ValueError("Invalid `signature` in `thinking` block. It is bound elsewhere.")
         results = {
             b["tool_use_id"]: text_of(b.get("content")) for b in blocks if "tool_use_id" in b
         }
@@ -55,7 +63,11 @@ def whole(body: Json, answer: Answer) -> Json:
     if answer.tool:
         name, arguments = answer.tool
         content = [
-            {"type": "thinking", "thinking": "A tool will help.", "signature": f"sealed-{number}"},
+            {
+                "type": "thinking",
+                "thinking": "A tool will help.",
+                "signature": f"sealed-{number}-{seal(body)}",
+            },
             {
                 "type": "tool_use",
                 "id": f"toolu_{number}",
