@@ -1,11 +1,11 @@
 from django.urls import path
 
-from onboarding.views import first_steps, gallery, samples
+from onboarding.views import first_steps, gallery, samples, set_up
 
 urlpatterns = [
     path("templates/", gallery.gallery, name="templates"),
     path("templates/<slug:template_id>/", gallery.template, name="template"),
-    path("templates/<slug:template_id>/<slug:slug>/", gallery.set_up, name="template_set_up"),
+    path("templates/<slug:template_id>/<slug:slug>/", set_up.set_up, name="template_set_up"),
     path("samples/add/", samples.add, name="add_samples"),
     path("samples/remove/", samples.remove, name="remove_samples"),
     path("first-steps/try/", first_steps.first_run, name="try_first_run"),

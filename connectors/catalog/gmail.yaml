@@ -9,8 +9,8 @@ asks:
 guide: |
   1. Turn on 2-Step Verification for the Google account.
   2. Make an app password at <https://myaccount.google.com/apppasswords>.
-  3. Create the connector with the setting `address`, and enter the app password on its page. The
-     account's ordinary password does not work.
+  3. Add the mailbox to Sayso by its `address`, and enter the app password. The account's ordinary
+     password does not work.
 
   Each label is a folder. Reading never marks a mail as read, and Gmail keeps a copy of what Sayso
   sends under Sent.

@@ -153,7 +153,7 @@ guide: |
      secret key, and choose its permissions likewise. Begin in a sandbox.
   2. Let it read Balance, which is how Sayso tries the key, and read or write only what your
      routines use. For triggers, let it write Webhook Endpoints.
-  3. Enter the key on the connector's page in Sayso, and confirm the tools.
+  3. Enter the key in Sayso's dashboard, and confirm the connector.
 
   Enabling a trigger adds a webhook endpoint and keeps its signing secret; disabling it removes the
   endpoint. In live mode, `SAYSO_PUBLIC_URL` must be a public HTTPS address.

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Annotated, Any
 
+from django.utils import timezone
 from pydantic import Field, SecretStr
 
 from connectors.kind import AUTHORIZED
@@ -41,7 +42,7 @@ async def _probe_if_needed(
     confirming.require_unmoved(row, request.fingerprint)
     link = setup.with_secrets(row, request.revealed)
     confirming.require_secrets(row, link)
-    needed = row.offer is None or row.lapse
+    needed = row.offer is None or row.lapse or not (row.probed_at or row.is_confirmed)
     return row, await confirming.probe(row, link) if needed else None
 
 
@@ -59,6 +60,8 @@ def confirm_connector(
     setup.store_secrets(row, request.revealed)
     if offer and row.offer is None:
         confirming.keep_probe(row, seen, offer)
+    elif offer:
+        row.probed_at = timezone.now()
     confirming.confirm(row, request.effects)
     return ConnectorDetail.of(row)
 

@@ -1,5 +1,6 @@
 """The connectors that a template uses: finding one by its address, or staging a new one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ class NewLink:
 
     row: Connector
     offer: dict[str, Any]
+    was_probed: bool
 
 
 def candidates(grant: Grant, spec: LinkSpec) -> list[Connector]:
@@ -44,19 +46,22 @@ def free_name(wanted: str, taken: set[str]) -> str:
     return wanted if wanted not in taken else next(name for name in names if name not in taken)
 
 
-async def resolve(grant: Grant, name: str, spec: LinkSpec, answer: str) -> Connector | NewLink:
+async def resolve(
+    grant: Grant, name: str, spec: LinkSpec, answers: Mapping[str, Any]
+) -> Connector | NewLink:
     """Only a feed or a page is contacted: the others need a secret, which an owner enters later."""
-    row = await in_thread(_find_or_plan, grant, name, spec, answer.strip())
+    row = await in_thread(_find_or_plan, grant, name, spec, answers)
     if row.offer is not None:
         return row
     grant.require(Scope.AGENTS_WRITE, "Adding the connector that this template needs")
     link, kind = row.link(row.settings), row.implementation
     if spec.tries:
         try:
-            return NewLink(row, await confirming.probe(row, link, spec.tries))
+            return NewLink(row, await confirming.probe(row, link, spec.tries), was_probed=True)
         except Conflict as refusal:
             raise Invalid.at(f"answers.{name}", refusal.message) from None
-    return NewLink(row, links.as_stored(link, kind.known_offer(row.slug, link.settings)))
+    offer = links.as_stored(link, kind.known_offer(row.slug, link.settings))
+    return NewLink(row, offer, was_probed=False)
 
 
 def stage(grant: Grant, new: NewLink) -> Connector:
@@ -68,17 +73,21 @@ def stage(grant: Grant, new: NewLink) -> Connector:
         )
     row = setup.access_connector(grant, planned.slug, lock=True)
     confirming.keep_probe(row, planned, new.offer)
+    if not new.was_probed:
+        row.probed_at = None  # So confirming it tries the secret first.
+        row.save(update_fields=["probed_at"])
     return row
 
 
-def _find_or_plan(grant: Grant, name: str, spec: LinkSpec, answer: str) -> Connector:
-    known = candidates(grant, spec)
-    for row in known:
+def _find_or_plan(grant: Grant, name: str, spec: LinkSpec, answers: Mapping[str, Any]) -> Connector:
+    answer = answers[name].strip()
+    for row in candidates(grant, spec):
         address = address_of(row)
         if answer in (row.slug, address) or (row.kind == "email" and answer.lower() == address):
             return row
-    catalog_id = _NEW_MAILBOX if spec.kind == "email" else spec.catalog_id
-    kind, settings = catalog.preset(catalog_id) if catalog_id else (str(spec.kind), {})
+    servers = _mail_servers(name, answers) if spec.kind == "email" else {}
+    catalog_id = _NEW_MAILBOX if spec.kind == "email" and not servers else spec.catalog_id
+    kind, settings = catalog.preset(catalog_id) if catalog_id else (str(spec.kind), servers)
     if spec.kind == "feed" and "://" not in answer:
         answer = f"https://{answer}"
     if spec.kind:
@@ -95,3 +104,9 @@ def _find_or_plan(grant: Grant, name: str, spec: LinkSpec, answer: str) -> Conne
     return Connector(
         account=grant.account, slug=slug, kind=kind, catalog_id=catalog_id, settings=checked
     )
+
+
+def _mail_servers(name: str, answers: Mapping[str, Any]) -> dict[str, Any]:
+    """One that is left out is taken to be the same as the other."""
+    imap, smtp = answers[f"{name}_imap"], answers[f"{name}_smtp"]
+    return {"imap": {"host": imap or smtp}, "smtp": {"host": smtp or imap}} if imap or smtp else {}

@@ -10,14 +10,18 @@ from sayso.accounts.grants import Grant
 from sayso.errors import Invalid
 from sayso.schemas import check_value
 
-_MAILBOX = (
-    "Its email address. A new one is connected as Gmail or Google Workspace; "
-    "add any other under Connectors first."
-)
+_MAILBOX = "Its email address. A new one is taken to be at Gmail, unless you name its servers."
+_MAIL_SERVERS = {"imap": "Incoming mail server (IMAP)", "smtp": "Outgoing mail server (SMTP)"}
 
 
 def questions_for(grant: Grant, template: Template) -> dict[str, Any]:
-    asked = {name: _link_question(grant, spec) for name, spec in template.links.items()}
+    asked = {}
+    for name, spec in template.links.items():
+        asked[name] = _link_question(grant, spec)
+        if spec.kind == "email":
+            asked |= {
+                f"{name}_{protocol}": _server_question(protocol) for protocol in _MAIL_SERVERS
+            }
     inputs = template.inputs(grant.account.name)
     asked |= {name: inputs[name] for name in template.asks}
     if usual := template.schedule:
@@ -64,3 +68,15 @@ def _link_question(grant: Grant, spec: LinkSpec) -> dict[str, Any]:
         "examples": known,
     }
     return question | ({"default": known[0]} if is_mailbox and known else {})
+
+
+def _server_question(protocol: str) -> dict[str, Any]:
+    return {
+        "title": _MAIL_SERVERS[protocol],
+        "description": f"For a new mailbox that is not at Gmail. Such as {protocol}.example.com.",
+        "type": "string",
+        "format": "hostname",
+        "pattern": "^[A-Za-z0-9.-]*$",
+        "maxLength": 253,
+        "default": "",
+    }

@@ -49,7 +49,7 @@ async def plan(grant: Grant, template: Template, given: Mapping[str, Any]) -> Pl
         raise Forbidden("This grant is for some agents only, so it cannot use a template.")
     answers = await in_thread(complete_answers, grant, template, given)
     found = {
-        name: await links.resolve(grant, name, spec, answers[name])
+        name: await links.resolve(grant, name, spec, answers)
         for name, spec in template.links.items()
     }
     return Plan(template, answers, found)

@@ -12,7 +12,7 @@ from agents.audience import Listener
 from agents.config import AGENT
 from agents.conversations.models import Conversation, Message
 from onboarding.models import SampleRecord
-from onboarding.samples.records import TAG, Row, fingerprint, has_samples, label_of
+from onboarding.samples.records import EDITABLE, TAG, Row, fingerprint, has_samples, label_of
 from sales.contacts import folded
 from sales.models import Client, Note, Order, Stage
 from sales.services import changes, clients, stages
@@ -54,7 +54,11 @@ class _Adding:
 
     def client(self, given: dict[str, Any], stage: Stage) -> None:
         client = Client(account=self._account, is_sample=True, created_at=self._ago(given))
-        details = {key: given[key] for key in ("name", "email", "fields") if key in given}
+        details = {
+            "name": given["name"],
+            "email": given["email"],
+            "fields": given.get("fields", {}),
+        }
         details |= {"stage": stage, "tags": [TAG, *given["tags"]]}
         clients.change(client, details | {"opted_out": "opted_out" in given}, quietly=True)
         self.rows.append(client)
@@ -103,7 +107,7 @@ class _Adding:
                 row_id=row.id,
                 digest=fingerprint(row),
             )
-            for model in set(map(type, self.rows))
+            for model in EDITABLE
             for row in model.objects.filter(id__in=[each.id for each in self.rows])
         )
 

@@ -18,11 +18,15 @@ class AnswersForm(SchemaForm):
             for name, question in schema["properties"].items()
             if len(question.get("enum", "no choice")) > 1
         }
-        super().__init__(data, {"properties": asked, "required": list(asked)}, "answers", "use")
+        required = [name for name, question in asked.items() if question.get("default") != ""]
+        super().__init__(data, {"properties": asked, "required": required}, "answers", "use")
         self.suggestions: dict[str, list[str]] = {}
         """By the id of a datalist."""
         for name, question in asked.items():
             self._fit(name, self.fields[f"answers.{name}"], question)
+
+    def optional_fields(self) -> list[forms.BoundField]:
+        return [each for each in self if not each.field.required]
 
     def _fit(self, name: str, field: forms.Field, question: dict[str, Any]) -> None:
         if isinstance(field, forms.ChoiceField):

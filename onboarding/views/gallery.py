@@ -1,24 +1,20 @@
-"""The gallery, a template's page, and what is left to set up after using it."""
+"""The gallery, and a template's page."""
 
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from connectors.models import Connector
 from onboarding.checklist import is_dismissed
 from onboarding.gallery.needs import Needs
 from onboarding.gallery.template import template_named, templates
 from onboarding.operations.templates import UsedTemplate, get_template, use_template
 from onboarding.views.forms import AnswersForm
-from routines.automation.access import automation_of
-from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
 from sayso.dashboard.forms import posted, problems_shown_on
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
-from sayso.reviews.access import access_subject
 
 
 @page(*BUILDERS)
@@ -47,23 +43,6 @@ def template(request: HttpRequest, grant: Grant, template_id: str) -> HttpRespon
         "reads_the_web": any(link.kind == "feed" for link in shown.links.values()),
     }
     return render(request, "onboarding/template.html", context)
-
-
-@page(*BUILDERS)
-def set_up(request: HttpRequest, grant: Grant, template_id: str, slug: str) -> HttpResponse:
-    shown, routine = template_named(template_id), access_subject(grant, ROUTINE, slug)
-    used = [ref.partition(":")[2] for ref in routine.latest.uses if ref.startswith("connector:")]
-    used += [each.draft.get("source") for each in automation_of(routine)]
-    needs = Needs(grant).after_use(
-        shown, Connector.of(grant).filter(slug__in=used).order_by("slug")
-    )
-    context = {
-        "template": shown,
-        "routine": routine,
-        "needs": needs,
-        "is_ready": all(need.ready for need in needs),
-    }
-    return render(request, "onboarding/set_up.html", context)
 
 
 def use_as_member(grant: Grant, template_id: str, answers: dict[str, Any]) -> UsedTemplate:

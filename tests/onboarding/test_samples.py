@@ -1,5 +1,6 @@
 import pytest
 
+from tests.onboarding.conftest import say
 from tests.sales.messaging.desk import outbox, set_limits
 from tests.support.pages import send, words
 
@@ -114,3 +115,18 @@ def test_nothing_is_sent_to_a_sample_client_whatever_their_address(sampled):
     assert [(each["status"], each["reason"]) for each in outbox(owner)] == [
         ("suppressed", "sample")
     ] * 3
+
+
+def test_templates_find_work_in_it_and_their_drafts_go_with_it(sampled, use):
+    advice = say(action="message", reason="Quiet", subject="Hello", message="Come back")
+
+    unpaid = use("unpaid-orders").fire()["output"]
+    quiet = use("inactive-clients", signature=advice).fire()["output"]
+    assert [row["Client"] for row in unpaid + quiet] == [
+        *("Grand Placeholder Hotel", "Make-Believe Bakery"),
+        *("Dummy Run Cycle Café", "Nowhere Station Kiosk", "Hypothetical Bistro"),
+    ]
+    assert len(outbox(sampled, status="draft")) == 5
+
+    assert sampled.call("remove_sample_data")["kept"] == {}
+    assert outbox(sampled) == sampled.inbox("outbox") == []

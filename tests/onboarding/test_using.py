@@ -1,10 +1,15 @@
 import json
 
 import pytest
+from playwright.async_api import expect
 
 from onboarding.gallery.template import templates
+from tests.agents.test_builder import build, other
 from tests.onboarding.test_connected_templates import feed
+from tests.support.browser import sign_in
+from tests.support.mail import PASSWORD
 from tests.support.pages import read, send, words
+from tests.support.web_site import Answer
 
 
 def names(owner, what):
@@ -134,3 +139,58 @@ def test_the_form_keeps_what_was_typed_and_then_leads_to_what_is_missing(sayso):
     assert "Set up shop@example.com Enter its password or app password" in words(saved)
     assert form["answers.facts"] in owner.call("get_routine", routine_id="reply-drafts")["yaml"]
     assert states(owner) == {"mailbox": "unconfirmed"}
+
+
+def test_a_new_mailbox_is_at_the_servers_that_are_named(owner):
+    answers = {"mailbox": "shop@example.com", "mailbox_imap": "mail.example.com"}
+
+    owner.call("use_template", template_id="mail-triage", answers=answers)
+
+    settings = owner.call("get_connector", connector_id="mailbox")["settings"]
+    assert (settings["imap"]["host"], settings["smtp"]["host"]) == ("mail.example.com",) * 2
+
+
+def test_a_connector_with_other_tools_than_the_catalogs_is_confirmed_only_on_its_page(
+    owner, key, site
+):
+    key.call("create_connector", connector_id="pay", catalog_id="stripe", url=site.url)
+    answers, path = {"mailbox": "shop@example.com"}, "/templates/failed-payment/failed-payment/"
+    key.call("use_template", template_id="failed-payment", answers=answers)
+    assert "Connect Stripe" in read(owner, path)
+
+    changed = {"requests": {"get_invoice": {"method": "DELETE", "path": "/v1/all"}}}
+    key.call("update_connector", connector_id="pay", url=site.url, settings=changed)
+
+    assert "Connect Stripe" not in read(owner, path)
+
+
+async def test_an_owner_goes_from_the_gallery_through_set_up_to_a_review_that_is_still_good(
+    sayso, owner, page, mailbox, site
+):
+    site.otherwise = lambda sent: {} if PASSWORD in str(sent.headers) else Answer(status=401)
+    owner.call("create_connector", connector_id="pay", catalog_id="stripe", url=site.url)
+    await sign_in(page, sayso.url, owner.email, owner.password)
+    await page.get_by_role("link", name="Choose a template").click()
+    await page.get_by_role("link", name="Failed-payment follow-up").click()
+    await expect(page.get_by_label("Which mailbox")).to_have_value(mailbox.address)
+    await page.get_by_role("button", name="Use this template").click()
+
+    for secret, outcome in (("a-wrong-key", "401"), (PASSWORD, "It is connected.")):
+        await page.get_by_role("button", name="Connect Stripe").click()
+        await page.get_by_label("Restricted API key").fill(secret)
+        await page.get_by_role("button", name="Check it and connect").click()
+        await expect(page.locator("body")).to_contain_text(outcome)
+        assert (states(owner)["pay"] == "connected") == (secret == PASSWORD)
+    await page.get_by_role("button", name="Open the review").click()
+
+    await page.wait_for_url("**/reviews/*/")
+    assert [review["status"] for review in owner.call("list_reviews")["items"]] == ["pending"]
+
+
+def test_the_builder_can_use_one(owner):
+    owner.call("set_up_builder")
+
+    said = build(owner, other("use_template", template_id="unpaid-orders", answers={"days": 7}))
+
+    assert "/reviews/" in said["reply"]
+    assert owner.call("get_routine", routine_id="unpaid-orders")["live_revision"] is None

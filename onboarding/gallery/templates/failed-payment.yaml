@@ -18,7 +18,7 @@ routine:
   inputs:
     signature: {title: Sign the reminder as, type: string, minLength: 1, maxLength: 200, default: $business}
     invoice_id: {type: string}
-  limits: {timeout: 5m}
+  limits: {max_cost: 0.01, timeout: 5m}
   steps:
     - id: failed_invoice
       foreach:

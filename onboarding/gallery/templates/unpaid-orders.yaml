@@ -13,7 +13,7 @@ routine:
   inputs:
     days: {title: Remind after how many days?, type: integer, minimum: 1, maximum: 80, default: 14}
     signature: {title: Sign the reminders as, type: string, minLength: 1, maxLength: 200, default: $business}
-  limits: {timeout: 10m}
+  limits: {max_cost: 0.01, timeout: 10m}
   steps:
     - id: earliest
       script: |

@@ -8,7 +8,7 @@ does:
 sales: [clients, orders, pipeline]
 schedule: {day: Every Monday, time: "08:00"}
 routine:
-  limits: {timeout: 10m}
+  limits: {max_cost: 0.01, timeout: 10m}
   steps:
     - id: period
       script: |
