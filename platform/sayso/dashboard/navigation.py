@@ -1,10 +1,10 @@
-"""Where each page is found. An entry whose URL name is not defined is left out."""
+"""Where each page is found."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
@@ -29,24 +29,15 @@ class Entry:
     """Pages that share its place in the sidebar."""
     count: Callable[[Grant], int] | None = None
 
-    @property
+    @cached_property
     def url(self) -> str:
-        return _url_of(self.url_name)
+        return reverse(self.url_name)
 
     def is_for(self, grant: Grant | None) -> bool:
-        is_allowed = self.roles is None or (grant is not None and grant.role in self.roles)
-        return is_allowed and bool(self.url)
+        return self.roles is None or (grant is not None and grant.role in self.roles)
 
     def holds(self, path: str) -> bool:
         return path == self.url or (len(self.url) > 1 and path.startswith(self.url))
-
-
-@cache
-def _url_of(name: str) -> str:
-    try:
-        return reverse(name)
-    except NoReverseMatch:
-        return ""
 
 
 def _open_in_inbox(grant: Grant) -> int:
@@ -109,7 +100,7 @@ SETTINGS = {
     ],
     "Records": [
         Entry("Audit", "scroll-text", "audit", OWNERS, "log trail"),
-        Entry("Data", "database", "data", OWNERS, "retention export import"),
+        Entry("Data", "database", "data", OWNERS, "retention delete"),
     ],
 }
 NAVIGATION = [
