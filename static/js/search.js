@@ -45,17 +45,19 @@ enhance("#finder", (dialog) => {
 
   function open(event) {
     event.preventDefault();
+    event.stopPropagation();
     if (!dialog.open) dialog.showModal();
     input.select();
     answered = ask(0);
   }
 
   on("click", "[data-opens-search]", (_, event) => open(event));
+  // On the way down, because the YAML editor would keep Ctrl-K for itself.
   document.addEventListener("keydown", (event) => {
     const isCommand = event.ctrlKey || event.metaKey;
     const isTyping = event.target.closest?.("input, textarea, select, [contenteditable]");
     if (isCommand ? event.key === "k" : event.key === "/" && !isTyping) open(event);
-  });
+  }, true);
   input.addEventListener("input", () => (answered = ask(PAUSE_MS)));
   input.addEventListener("keydown", async (event) => {
     if (event.isComposing) return;

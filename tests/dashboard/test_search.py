@@ -86,7 +86,7 @@ def test_any_text_is_only_text(owner, query):
     assert "<img src=x>" not in owner.http.get("/search/", params={"q": query}).text
 
 
-async def test_the_keyboard_alone_skips_the_menu_searches_and_opens(owner):
+async def test_the_keyboard_alone_works_search_tabs_and_dialogs(owner):
     draft(owner, "quince-a", title="<b>Quince</b>")
     draft(owner, "quince-b")
     async with open_page() as page:
@@ -116,3 +116,14 @@ async def test_the_keyboard_alone_skips_the_menu_searches_and_opens(owner):
         await keys.press("ArrowDown")
         await keys.press("Enter")
         await page.wait_for_url("**/routines/quince-b/")
+
+        await page.goto(f"{owner.url}/connect/")
+        await page.get_by_role("tab", name="Claude Code").first.press("End")
+        await expect(page.get_by_role("tab", name="Another client", selected=True)).to_be_focused()
+
+        await page.goto(f"{owner.url}/team/")
+        opener = page.get_by_role("button", name="Invite someone")
+        await opener.press("Enter")
+        await expect(page.locator("dialog[open] :focus")).to_be_visible()
+        await keys.press("Escape")
+        await expect(opener).to_be_focused()
