@@ -62,5 +62,6 @@ def test_home_shows_each_role_what_is_theirs(sayso, owner):
         return [text in home for home in homes]
 
     assert sees("“Weekly report” failed") == sees("Call ") == [True, True, False]
-    assert sees("Review the routine") == sees("example Started") == [True, True, True]
+    assert sees("Review the routine") == [True, False, True]
+    assert sees("example Started") == [True, True, True]
     assert sees("of $25.00") == [True, False, False]

@@ -173,3 +173,13 @@ def test_a_long_journal_is_counted_a_part_at_a_time_and_only_once(owner):
     assert "still counting" in first
     assert ("still counting" in second, "All 7,000 Done 7,000" in second) == (False, True)
     assert read(owner, path) == second
+
+
+def test_an_item_that_waits_shows_its_question_until_the_run_is_cancelled(owner):
+    asking = [{"id": "check", "ask": {"question": "Call {item}?"}}, {"value": "{previous}"}]
+    run = owner.run(each({"sequence": asking}), ["Cafe"])
+
+    assert "Item #1 Waiting Call Cafe?" in read(owner, path_of(run) + "?status=waiting")
+    assert "Question Call Cafe?" in read(owner, path_of(run) + "?show=steps&under=each[0]")
+    send(owner, path_of(run) + "cancel/")
+    assert "Item #1 Stopped" in read(owner, path_of(run) + "?show=items")

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
+from sayso.accounts.scopes import Role
 from sayso.dashboard.charts import days_until
 from sayso.dashboard.pages import page
 from sayso.dashboard.views.trends import outcomes, spend_chart
@@ -33,9 +34,11 @@ def home(request: HttpRequest, grant: Grant) -> HttpResponse:
     days = days_until(today, _DAYS)
     waiting = entries(grant).filter(resolved_at=None)
     counts = dict(waiting.values_list("kind").annotate(entries=Count("*")))
+    # An operator can do nothing about a review.
+    kinds = counts.keys() - ({InboxEntry.Kind.REVIEW} if grant.role == Role.OPERATOR else set())
     context = {
         "today": today,
-        "waiting": with_runs(grant, _most_pressing(waiting, counts)),
+        "waiting": with_runs(grant, _most_pressing(waiting, kinds)),
         "waiting_count": sum(counts.values()),
         **_unfinished(grant),
         **outcomes(grant, days),

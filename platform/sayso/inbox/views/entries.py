@@ -33,7 +33,7 @@ _ROWS_SHOWN = 10
 _LOOKS: dict[str, tuple[str, str, str]] = {
     Kind.REVIEW: ("Review", "clipboard-check", "accent"),
     Kind.QUESTION: ("Question", "message-square", "info"),
-    Kind.RUN: ("Failed run", "circle-x", "danger"),
+    Kind.RUN: ("Run", "circle-x", "danger"),
     Kind.LIMIT: ("Spending limit", "wallet", "warning"),
     Kind.NOTICE: ("Message", "bell", "neutral"),
     Kind.CONNECTOR: ("Connector", "unplug", "warning"),

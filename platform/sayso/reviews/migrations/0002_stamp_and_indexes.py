@@ -5,26 +5,38 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0002_teams'),
-        ('reviews', '0001_initial'),
+        ("accounts", "0002_teams"),
+        ("reviews", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Stamp',
+            name="Stamp",
             fields=[
-                ('account', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='accounts.account')),
-                ('value', models.UUIDField()),
+                (
+                    "account",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="accounts.account",
+                    ),
+                ),
+                ("value", models.UUIDField()),
             ],
         ),
         migrations.AddIndex(
-            model_name='review',
-            index=models.Index(fields=['account', 'status', 'created_at'], name='reviews_rev_account_7a91e2_idx'),
+            model_name="review",
+            index=models.Index(
+                fields=["account", "status", "created_at"], name="reviews_rev_account_7a91e2_idx"
+            ),
         ),
         migrations.AddIndex(
-            model_name='review',
-            index=models.Index(fields=['subject', 'status', 'created_at'], name='reviews_rev_subject_9339dd_idx'),
+            model_name="review",
+            index=models.Index(
+                fields=["subject", "status", "created_at"], name="reviews_rev_subject_9339dd_idx"
+            ),
         ),
     ]

@@ -12,7 +12,7 @@ from sayso.runs.journal import DONE, FAILED, RUNNING, WAITING
 from sayso.runs.models import Entry, Run
 from sayso.runs.views.tally import Item, Tally
 from sayso.runs.views.timeline import in_words, state_of
-from sayso.runs.views.values import AT_ONCE, entries_at, glance
+from sayso.runs.views.values import AT_ONCE, entries_at, glance, questions_at
 from sayso.runs.views.windows import window_of
 from sayso.spend.money import dollars
 
@@ -53,10 +53,14 @@ def items_tab(request: HttpRequest, run: Run, tally: Tally, *, readable: bool) -
     items = items[window.part]
     numbers = [item.ending for item in items] + [item.result for item in items if readable]
     entries = entries_at(run, filter(None, numbers))
+    asking = [item.numbers[-1] for item in items if item.status == WAITING and item.numbers]
+    questions = questions_at(run, asking) if readable else {}
     rows = []
     for item in items:
         rows.append(row := row_of(run, item, entries.get(item.ending), readable=readable))
-        if readable and item.status != FAILED and item.result:
+        if item.numbers and (question := questions.get(item.numbers[-1])):
+            row.result = glance(question)
+        elif readable and item.status != FAILED and item.result:
             row.result = glance(entries[item.result].value)
     counts = tally.item_counts[path]
     return {

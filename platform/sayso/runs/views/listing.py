@@ -4,7 +4,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -56,6 +56,7 @@ def run_rows(grant: Grant) -> QuerySet[Run]:
     revision = Revision.objects.filter(id=OuterRef("revision_id"))
     return found.annotate(
         revision_number=Subquery(revision.values("number")),
+        took=F("ended_at") - F("created_at"),
         title=Subquery(revision.values("title")),
     )
 

@@ -16,7 +16,7 @@ from sayso.runs.models import Entry, Run
 from sayso.runs.views.items import row_of
 from sayso.runs.views.tally import Item, Tally
 from sayso.runs.views.timeline import Row, Span, Timeline, in_words, path_of, state_of
-from sayso.runs.views.values import AT_ONCE, Shown, entries_at, shown
+from sayso.runs.views.values import AT_ONCE, Shown, entries_at, questions_at, shown
 from sayso.runs.views.windows import window_of
 
 _OPEN_TOGETHER = 4
@@ -176,6 +176,9 @@ def _open(line: Line, run: Run, span: Span, *, readable: bool) -> None:
         is_settled = entry.kind == INTENT and entry.step.rpartition("/")[0] in finished
         if not is_settled and (part := _part(entry, span.step)):
             line.parts.append(part)
+    if span.status == WAITING:
+        for number, text in questions_at(run, numbers[-1:]).items():
+            line.parts.append(Part("Question", number, [("", shown(text, len(text)))]))
 
 
 def _facts(entries: list[Entry], step: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Case, TextField, When
 from django.db.models.functions import Cast, Length, Substr
@@ -56,6 +57,15 @@ def entries_at(run: Run, numbers: Iterable[int]) -> dict[int, Entry]:
             entry.value = json.loads(entry.text) if entry.fits else Unread(entry.text)
         entries[entry.number] = entry
     return entries
+
+
+def questions_at(run: Run, numbers: list[int]) -> dict[int, str]:
+    """The text of each question that one of these rows put to a person."""
+    asked = run.entries.filter(number__in=numbers, kind="ask", status=Entry.Status.WAITING)
+    rows = asked.values_list("number", "detail")
+    by_id = {UUID(detail["question_id"]): number for number, detail in rows}
+    texts = run.questions.filter(id__in=by_id).values_list("id", "text")
+    return {by_id[id]: text for id, text in texts}
 
 
 def shown(value: Any, most: int = _LONGEST_SHOWN) -> Shown:
