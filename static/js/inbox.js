@@ -11,8 +11,6 @@ document.addEventListener("sayso:redrawn", () => {
   else location.reload();
 });
 
-// The same form may be sent again, after a refusal or a lost connection.
-on("htmx:afterRequest", "form", (form) => form.removeAttribute("aria-busy"));
 for (const failure of ["htmx:sendError", "htmx:responseError"]) {
   on(failure, "#entries form", (form) => {
     form.querySelector(".unsent")?.remove();

@@ -5,6 +5,7 @@ import { redraw } from "./live.js";
 const SHORTEST_PAUSE_MS = 400;
 const LONGEST_RECONNECT_MS = 10_000;
 const CLOCK_MS = 2000;
+const IDLE_CLOCK_MS = 60_000;
 
 const run = document.getElementById("run");
 const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -63,5 +64,6 @@ addEventListener("popstate", show);
 document.addEventListener("visibilitychange", () => behind && catchUp());
 // The time taken, and the bars, grow while a slow step writes nothing.
 setInterval(() => run.dataset.status === "running" && catchUp(), CLOCK_MS);
+setInterval(() => isGoing() && catchUp(), IDLE_CLOCK_MS);
 if (isGoing()) connect(500);
 if ("counting" in run.dataset) catchUp();

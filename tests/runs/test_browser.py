@@ -30,6 +30,9 @@ async def test_an_owner_watches_a_run_opens_its_failed_item_retries_and_download
         with model.frozen():
             await visit(page, owner, f"/runs/{owner.start(steps, clients)}/?show=items")
             await expect(page.locator("[data-step=review]")).to_contain_text("0 of 2")
+            await expect(page.locator("[data-step=judge]")).to_have_attribute(
+                "data-state", "running"
+            )
         await expect(page.locator("#run-status")).to_have_text("Partial")
         await expect(page.locator("#items tbody tr")).to_contain_text(["verdict: call", "Failed"])
 

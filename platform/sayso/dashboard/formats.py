@@ -112,7 +112,7 @@ STATUS_LOOKS = {
     "failed": ("danger", "circle-x"),
     "cancelled": ("neutral", "ban"),
     "done": ("success", "circle-check"),
-    "stopped": ("neutral", "square"),
+    "stopped": ("neutral", "ban"),
     "continued": ("warning", "triangle-alert"),
     "pending": ("warning", "clock"),
     "approved": ("success", "circle-check"),

@@ -47,6 +47,11 @@ def page(*roles: Role) -> Callable[[PageView], Callable[..., HttpResponse]]:
     return decorate
 
 
+def is_redraw(request: HttpRequest) -> bool:
+    """Whether an open page asks again by itself, through static/js/live.js."""
+    return "Sayso-Redraw" in request.headers
+
+
 def viewer(request: HttpRequest) -> dict[str, Grant | None]:
     """The context processor behind `grant`. It is None for someone who is in no account."""
     try:

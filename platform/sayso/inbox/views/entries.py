@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
-from sayso.dashboard.pages import page
+from sayso.dashboard.pages import is_redraw, page
 from sayso.dashboard.tables import Table, csv_download, table_of
 from sayso.errors import NotFound
 from sayso.inbox.models import InboxEntry
@@ -110,7 +110,8 @@ def inbox(request: HttpRequest, grant: Grant) -> HttpResponse:
         for name, (label, kinds) in _GROUPS.items()
     ]
     newest = found.aggregate(at=Max("created_at"))["at"]
-    shown = _shown(grant, listed.items)
+    # An open page asks only for the counts, and for whether anything is new.
+    shown = [] if is_redraw(request) else _shown(grant, listed.items)
     context = {
         "entries": shown,
         "next_cursor": listed.next_cursor,

@@ -84,7 +84,10 @@ def items_table(run: Run, items: list[Item]) -> Table:
     for start in range(0, len(items), AT_ONCE):
         some = items[start : start + AT_ONCE]
         numbers = [number for item in some for number in (item.ending, item.result) if number]
-        entries = {entry.number: entry for entry in run.entries.filter(number__in=numbers)}
+        found = run.entries.filter(number__in=numbers)
+        # Tuples, since making a model of each row would take most of the time.
+        rows: Any = found.values_list("number", "at", "value", "detail", named=True)
+        entries = {entry.number: entry for entry in rows}
         for item in some:
             row = row_of(run, item, entries.get(item.ending), readable=True)
             record = {

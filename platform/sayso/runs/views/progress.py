@@ -66,19 +66,23 @@ class StepProgress:
 def diagram_with_progress(run: Run, tally: Tally) -> list[Node]:
     nodes = diagram_of(routine_of(run.revision_id))
     going: list[str] = []
+    opening: set[str] = set()
     for node in all_nodes(nodes):
-        if (times := tally.step_counts.get(node.path)) is None:
+        times = Counter(tally.step_counts.get(node.path))
+        is_calling = node.step.kind in ("agent", "tool") and node.path.startswith(tuple(going))
+        if not times and not (is_calling and node.path in opening):
             continue
         node.progress = progress = StepProgress(
             node.path,
             max((b for b in tally.totals if f"{node.path}/".startswith(f"{b}/")), default=""),
             run.status,
-            times.copy(),
+            times,
             Counter(tally.item_counts.get(node.path)),
             tally.totals[node.path],
-            node.step.kind in ("agent", "tool") and node.path.startswith(tuple(going)),
+            is_calling,
         )
         begun = progress.finished_items + progress.items[WAITING]
         if progress.state == RUNNING and begun < progress.total:
             going.append(f"{node.path}/")
+            opening.update(first.path for lane in node.lanes for first in lane.nodes[:1])
     return nodes

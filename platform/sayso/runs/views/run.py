@@ -19,7 +19,7 @@ from routines.operations.runs import cancel_routine_run, retry_failed_items
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.accounts.services.audit import audit
-from sayso.dashboard.pages import page
+from sayso.dashboard.pages import is_redraw, page
 from sayso.dashboard.tables import csv_download
 from sayso.errors import NotFound
 from sayso.registry.invoke import invoke
@@ -50,7 +50,7 @@ def run(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
         return to_conversation_of(grant, shown)
     readable = may_read_data(grant, shown)
     if readable:
-        _audit_read(grant, shown, is_redraw="Sayso-Redraw" in request.headers)
+        _audit_read(grant, shown, again=is_redraw(request))
     with tally_of(shown) as tally:
         nodes = diagram_with_progress(shown, tally)
         context = _counts(tally) | {"nodes": nodes, "tab": _tab(request, shown, tally, readable)}
@@ -151,11 +151,11 @@ def _to_download(grant: Grant, run_id: UUID) -> Run:
     return found
 
 
-def _audit_read(grant: Grant, run: Run, *, is_redraw: bool = False) -> None:
+def _audit_read(grant: Grant, run: Run, *, again: bool = False) -> None:
     """A page that follows a run redraws many times a minute, which would bury the audit."""
     if run.mode != Run.Mode.PREVIEW:
         key = f"read:{run.id}:{digest_of(grant.actor)}"
-        if cache.add(key, True, _REDRAWS_AUDITED_EVERY_S) or not is_redraw:
+        if cache.add(key, True, _REDRAWS_AUDITED_EVERY_S) or not again:
             audit(grant, "read_run_data", run_id=str(run.id))
 
 

@@ -60,8 +60,8 @@ def steps_tab(
 ) -> dict[str, Any]:
     """`under` names a step or an item, and decides whose timeline this is."""
     under = request.GET.get("under", "")
-    item, context = tally.item_at(under), {}
-    timeline = tally.timeline
+    item, timeline = tally.item_at(under), tally.timeline
+    context: dict[str, Any] = {}
     if item:
         ending = entries_at(run, [item.ending]).get(item.ending) if item.ending else None
         row = row_of(run, item, ending, readable=readable)

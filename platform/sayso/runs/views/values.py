@@ -1,6 +1,5 @@
 """What steps were given and gave, in a form that reads well and costs a page only so much."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ from django.db.models import Case, TextField, When
 from django.db.models.functions import Cast, Length, Substr
 from django.db.models.lookups import LessThanOrEqual
 from django.utils.text import Truncator
+from pydantic_core import from_json, to_json
 
 from sayso.dashboard.tables import Table, cell_text, table_of
 from sayso.runs.models import Entry, Run
@@ -44,7 +44,7 @@ class Unread:
 def entries_at(run: Run, numbers: Iterable[int]) -> dict[int, Entry]:
     """In order. A large `value` is `Unread`."""
     text = Cast("value", TextField())
-    fits = LessThanOrEqual(Length(text), _LONGEST_READ)
+    fits: LessThanOrEqual[int] = LessThanOrEqual(Length(text), _LONGEST_READ)
     found = run.entries.filter(number__in=list(numbers)).defer("value").order_by("number")
     read = Case(
         When(fits, then=text), default=Substr(text, 1, _LONGEST_SHOWN), output_field=TextField()
@@ -54,7 +54,7 @@ def entries_at(run: Run, numbers: Iterable[int]) -> dict[int, Entry]:
         if entry.text is None:
             entry.value = None
         else:
-            entry.value = json.loads(entry.text) if entry.fits else Unread(entry.text)
+            entry.value = from_json(entry.text) if entry.fits else Unread(entry.text)
         entries[entry.number] = entry
     return entries
 
@@ -63,7 +63,7 @@ def questions_at(run: Run, numbers: list[int]) -> dict[int, str]:
     """The text of each question that one of these rows put to a person."""
     asked = run.entries.filter(number__in=numbers, kind="ask", status=Entry.Status.WAITING)
     rows = asked.values_list("number", "detail")
-    by_id = {UUID(detail["question_id"]): number for number, detail in rows}
+    by_id = {UUID(detail["question_id"]): number for number, detail in rows if detail}
     texts = run.questions.filter(id__in=by_id).values_list("id", "text")
     return {by_id[id]: text for id, text in texts}
 
@@ -78,7 +78,7 @@ def shown(value: Any, most: int = _LONGEST_SHOWN) -> Shown:
     if fields and sum(len(text) for _, text in fields) <= most:
         return Shown(fields=fields)
     is_json = not isinstance(value, str)
-    text = json.dumps(value, indent=2, ensure_ascii=False) if is_json else value
+    text = to_json(value, indent=2).decode() if is_json else value
     return Shown(text[:most], is_json, is_cut=len(text) > most)
 
 
