@@ -46,7 +46,7 @@ class BoundedRequest(ASGIRequest):
         self._refuse_past(settings.DATA_UPLOAD_MAX_MEMORY_SIZE, "A request")
         if self.content_type == "application/x-www-form-urlencoded":
             self._refuse_past(MAX_FORM_BYTES, "A form without a file")
-        super()._load_post_and_files()  # type: ignore[misc]
+        super()._load_post_and_files()
 
     def _refuse_past(self, limit: int, what: str) -> None:
         if self._size > limit:

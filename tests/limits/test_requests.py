@@ -196,3 +196,11 @@ async def test_a_socket_is_closed_on_a_frame_past_the_limit(owner, memory, size)
             ending = await progress.receive(timeout=60)
 
     assert (ending.data, "1048576" in ending.extra) == (1009, True)
+
+
+def test_a_time_may_have_any_offset_but_not_any_year(owner):
+    owner.new_key(expires_at="2999-01-01T00:00:00-23:59")
+    refusal = owner.refusal("create_api_key", name="a", expires_at="9999-12-31T23:59:59-23:59")
+
+    assert owner.call("list_api_keys")["items"][0]["expires_at"] == "2999-01-01T23:59:00Z"
+    assert "3000" in refusal["message"]

@@ -1,8 +1,9 @@
-"""Django's PostgreSQL backend, taking the same text as SQLite does."""
+"""Django's PostgreSQL backend, taking the same text and times as SQLite does."""
 
+from datetime import UTC, datetime
 from typing import Any
 
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg.abc import Buffer
 from psycopg.types.string import StrDumperUnknown
 
@@ -14,7 +15,15 @@ class _WithoutNul(StrDumperUnknown):
         return super().dump(obj.replace("\0", "\N{REPLACEMENT CHARACTER}"))
 
 
+class _Operations(operations.DatabaseOperations):
+    def adapt_datetimefield_value(self, value: Any) -> Any:
+        """ISO 8601 has offsets of up to 23:59, and PostgreSQL only of up to 15:59."""
+        return value.astimezone(UTC) if isinstance(value, datetime) and value.tzinfo else value
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = _Operations
+
     def get_new_connection(self, conn_params: Any) -> Any:
         connection = super().get_new_connection(conn_params)
         connection.adapters.register_dumper(str, _WithoutNul)

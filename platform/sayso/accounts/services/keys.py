@@ -24,6 +24,8 @@ def create_key(
 ) -> tuple[Credential, str]:
     if expires_at and expires_at <= timezone.now():
         raise Invalid.at("expires_at", "That time has passed.", "Choose a later one.")
+    if expires_at and expires_at.year >= 3000:
+        raise Invalid.at("expires_at", "The year must be before 3000.", "Or leave it out.")
     key = KEY_PREFIX + secrets.token_urlsafe(32)
     credential = Credential.objects.create(
         account=grant.account,
