@@ -23,9 +23,10 @@ EDITABLE: dict[type[Row], tuple[str, ...]] = {
 """What a person can change in each. A model comes before those that it refers to."""
 
 
-def fingerprint(row: Row) -> str:
+def fingerprint(row: Row, **instead: object) -> str:
     """Of a row as the database gives it."""
-    return digest_of(to_json([getattr(row, name) for name in EDITABLE[type(row)]]).decode())
+    values = [instead.get(name, getattr(row, name)) for name in EDITABLE[type(row)]]
+    return digest_of(to_json(values).decode())
 
 
 def label_of(model: type[Model]) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from uuid import UUID
 
 from django.db.models import ForeignObjectRel
 
@@ -29,10 +30,12 @@ def remove_samples(grant: Grant) -> Removal:
     """Like adding, it records no event."""
     changes.lock(grant.account.id)
     records, removal = SampleRecord.of(grant), Removal()
+    stage_ids = list(records.filter(model=label_of(Stage)).values_list("row_id", flat=True))
+    deleted_stages = set(stage_ids) - set(Stage.of(grant).values_list("id", flat=True))
     for model in EDITABLE:
         digests = dict(records.filter(model=label_of(model)).values_list("row_id", "digest"))
         for row in model.of(grant).filter(id__in=digests).select_for_update():
-            if fingerprint(row) != digests[row.id] or _is_built_on(row):
+            if _is_edited(row, digests[row.id], deleted_stages) or _is_built_on(row):
                 _hand_over(row)
                 removal.kept.append(row)
             else:
@@ -40,6 +43,13 @@ def remove_samples(grant: Grant) -> Removal:
                 removal.removed[model] += 1
     records.delete()
     return removal
+
+
+def _is_edited(row: Row, digest: str, deleted_stages: set[UUID]) -> bool:
+    """Losing their stage, when that was deleted, is no edit of a client."""
+    if isinstance(row, Client) and row.stage_id is None and deleted_stages:
+        return all(fingerprint(row, stage_id=id) != digest for id in deleted_stages)
+    return fingerprint(row) != digest
 
 
 def _is_built_on(row: Row) -> bool:

@@ -69,6 +69,14 @@ def test_removing_it_leaves_the_account_as_it_was(owner):
     assert books(owner) == before
 
 
+def test_deleting_a_sample_stage_does_not_make_its_clients_the_owners(sampled):
+    sampled.call("delete_stage", stage_id=listed(sampled, "stages")[0]["stage_id"])
+
+    sampled.call("remove_sample_data")
+
+    assert books(sampled) == [[]] * 4
+
+
 def test_what_the_owner_changed_or_built_on_stays(sampled):
     owner = sampled
     edited, ordered, noted, billed, talked = (

@@ -91,9 +91,11 @@ routine:
             row("Unpaid, from the last 30 days", worth(unpaid)),
         ]
         rows += [row(f"Pipeline: {s['name']}", str(s["client_count"])) for s in steps["stages"]]
+        note = ""
         if any([each["fields"].get("sample") is True for each in steps["orders"]]):
             rows.append(row("Note", "Includes sample data"))
-        {"sales": worth(sold[0]), "rows": rows}
+            note = ", with sample data"
+        {"sales": worth(sold[0]) + note, "rows": rows}
     - id: tell
       notify: {title: "Weekly report: sales of {previous.sales}", body: "{previous.rows}"}
     - id: report
