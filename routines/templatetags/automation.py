@@ -11,6 +11,7 @@ from routines.automation.definitions import Rate
 from routines.automation.memory import remembering_steps
 from routines.automation.review import live_in_words
 from routines.automation.states import Presenter
+from routines.language.wording import condition_in_words
 from routines.models import Claim, Schedule, Trigger
 from sayso.accounts.grants import Grant
 from sayso.reviews.models import Subject
@@ -24,6 +25,12 @@ _NEXT = 5
 def on_its_clock(instant: str) -> str:
     """A firing in its schedule's zone, which need not be the account's."""
     return dateformat.format(datetime.fromisoformat(instant), "D j M Y, H:i")
+
+
+@register.filter
+def filter_in_words(source: str) -> str:
+    """A trigger's filter, if it is simple enough to be said."""
+    return condition_in_words(source) or ""
 
 
 @register.filter

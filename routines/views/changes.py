@@ -11,18 +11,20 @@ from typing import Any
 from agents.config import AGENT
 from routines.definitions import ROUTINE
 from routines.language import Routine, Step, as_text
+from routines.language.wording import Piece, condition_in_words, spaced
 from routines.views.diagram import MANY_STEPS, Node, all_nodes, diagram_of
-from routines.views.wording import Piece, condition_in_words, spaced
 from sayso.reviews.models import reference
 
 _LABELS = {
     "as": "Name of an item",
     "concurrency": "Items at a time",
     "if": "Test",
+    "inputs": "Input",
     "max_calls": "Agent calls, at most",
     "max_failures": "Failed items, at most",
     "max_items": "Items, at most",
     "max_iterations": "Passes, at most",
+    "max_turns": "Turns for a task, at most",
     "once": "Not again within",
     "on_error": "If it fails",
     "output": "Form of the reply",
@@ -100,7 +102,7 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Differen
     return [
         Difference(_label(path), reworded(_said(was, path), _said(now, path)))
         for path in {**now, **was}
-        if repr(was.get(path, ...)) != repr(now.get(path, ...))
+        if repr(was.get(path, {})) != repr(now.get(path, {}))
     ]
 
 
@@ -193,8 +195,8 @@ def _put_back(old: list[Node], lane: list[Node], kept: Collection[str]) -> None:
             position = positions.get(node.step.id, position)
         else:
             gone.append((position, _removed(node, kept)))
-    for position, node in reversed(sorted(gone, key=lambda each: each[0])):
-        lane.insert(position, node)
+    for earlier, (position, node) in enumerate(sorted(gone, key=lambda each: each[0])):
+        lane.insert(position + earlier, node)
 
 
 def _removed(node: Node, kept: Collection[str]) -> Node:

@@ -6,7 +6,7 @@ from typing import Any
 
 from routines import language
 from routines.language import Routine, Step, Template, walk
-from routines.views.wording import (
+from routines.language.wording import (
     Piece,
     condition_in_words,
     counted,

@@ -1,7 +1,5 @@
 """The list of reviews, and the page on which an owner decides one."""
 
-from collections import defaultdict
-from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
@@ -12,8 +10,6 @@ from django.views.decorators.http import require_POST
 
 from agents.guidance.services.changes import CHANGE
 from agents.guidance.views.changes import show_change
-from agents.providers.aliases import models_for
-from routines.configuration.kind import IMPORT
 from routines.definitions import ROUTINE
 from routines.services.costs import recent_cost
 from sayso.accounts.grants import Grant
@@ -23,11 +19,11 @@ from sayso.errors import Conflict, Invalid
 from sayso.registry.invoke import invoke
 from sayso.reviews import operations
 from sayso.reviews.models import Review, Revision, reference
-from sayso.reviews.report import Part, Report
+from sayso.reviews.report import Report
 from sayso.reviews.services.decisions import access_review, present_status
-from sayso.reviews.views.account import Pins, conduct_of, pins_of, pins_under, section_of
-from sayso.runs.models import Run
-from sayso.runs.services import output_of, runs
+from sayso.reviews.views.account import conduct_of, pins_of, pins_under
+from sayso.reviews.views.sections import section_of
+from sayso.reviews.views.trials import trials_of
 
 
 @page(*BUILDERS)
@@ -85,22 +81,13 @@ def _describe(grant: Grant, review: Review) -> dict[str, Any]:
         for part in report.changes
         if part.revision_id != part.live_revision_id
     }
-    changes = [section_of(part, revisions, changing) for part in report.changes]
-    pinned = pins_of(grant, review)
-    pins = pins_under(review.subject.reference, pinned)
-    # An import does nothing itself: what it does is what all its members do.
-    acting = report.changes[1:] if root.kind == IMPORT else [root]
-    conduct: defaultdict[str, list[str]] = defaultdict(list)
-    for part in acting:
-        its_pins = pins_under(reference(part.kind, part.slug), pinned)
-        whose = "" if part is root else f"The {part.kind} “{part.slug}”: "
-        for heading, lines in conduct_of(grant, part, its_pins).items():
-            conduct[heading] += [whose + line for line in lines]
-    aliases = {its.get("model") for p in acting for its in (p.facts, *p.facts.get("leaves", ()))}
-    models = models_for(grant.account.id)
-    is_routine = root.kind == ROUTINE
+    changes = [section_of(p, revisions, changing, is_root=p is root) for p in report.changes]
+    after, before = pins_of(grant, review)
+    conduct = conduct_of(grant, report, after, before)
+    for section in changes:
+        conduct.mark_acts(section.part.slug, section.nodes)
     status = present_status(review)
-    return {
+    context = {
         "review": review,
         "status": status,
         "can_decide": grant.is_owner and status == Review.Status.PENDING,
@@ -108,31 +95,11 @@ def _describe(grant: Grant, review: Review) -> dict[str, Any]:
         "root": changes[0],
         "changes": changes,
         "dependents": [section_of(part, revisions, changing) for part in report.dependents],
-        "conduct": dict(conduct),
-        "models": [model for alias, model in sorted(models.items()) if alias in aliases],
-        "recent_cost": recent_cost(grant, root.slug) if is_routine else None,
-        "trials": _trials(grant, review, root, pins) if is_routine else [],
+        "conduct": conduct,
+        "starts": [staged.explanation for staged in report.automation],
     }
-
-
-@dataclass(frozen=True)
-class Trial:
-    mode: str
-    run: Run | None
-    outdated: bool = False
-    """It ran with other revisions of the agents or routines that this one uses."""
-    output: Any = None
-
-
-def _trials(grant: Grant, review: Review, root: Part, pins: Pins) -> list[Trial]:
-    of_revision = runs(grant).filter(subject=review.subject, revision=root.revision_id)
-    reviewed = {ref: revision.id.hex for ref, revision in pins.items()}
-    trials = []
-    for mode in (Run.Mode.PREVIEW, Run.Mode.REHEARSAL):
-        if (run := of_revision.filter(mode=mode).order_by("created_at").last()) is None:
-            trials.append(Trial(mode, None))
-        else:
-            # A rehearsal's output is customer data, which its own page shows and audits.
-            output = output_of(run) if mode == Run.Mode.PREVIEW else None
-            trials.append(Trial(mode, run, run.pins != reviewed, output))
-    return trials
+    if root.kind == ROUTINE:
+        pins = pins_under(review.subject.reference, after)
+        context["recent_cost"] = recent_cost(grant, root.slug)
+        context["trials"] = list(trials_of(grant, review, root, pins, conduct))
+    return context

@@ -11,7 +11,7 @@ from sayso.registry.invoke import invoke
 from sayso.reviews.access import access_subject
 from sayso.reviews.operations import list_revisions, request_rollback, restore_revision
 from sayso.reviews.services.drafts import access_revision
-from sayso.reviews.views.account import language_of
+from sayso.reviews.views.sections import language_of
 from sayso.reviews.views.subjects import draft_saved
 
 

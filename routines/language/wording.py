@@ -3,8 +3,10 @@
 import re
 from typing import Any, NamedTuple
 
-from routines.language import Step, as_text, format_duration
+from routines.language.durations import format_duration
 from routines.language.references import BRACED, split_path
+from routines.language.steps.base import Step
+from routines.language.templates import as_text
 
 _UNITS = {"d": "day", "h": "hour", "m": "minute", "s": "second", "ms": "millisecond"}
 _ROOTS = {
@@ -56,9 +58,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
-def listed(words: list[str], most: int = 4) -> str:
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+def listed(words: list[str], most: int = 4, total: int = 0) -> str:
+    """`total` also counts those that have no word."""
+    if (total := total or len(words)) > min(most, len(words)):
+        words = words[: most - 1]
+        words.append(f"{total - len(words):,} more")
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
