@@ -35,7 +35,7 @@ class AgentKind(Kind):
                 *blockers_among(catalog.once(models_of), aliases),
                 *directory.blockers(names),
             ],
-            warnings=brought_files(subject),
+            warnings=brought_files(catalog, subject),
             facts={
                 "model": config.model,
                 "skills": config.skills,

@@ -23,6 +23,13 @@ class Directory:
             self._read[connector_id] = self._rows.filter(slug=connector_id).first()
         return self._read[connector_id]
 
+    def load(self, full_names: Iterable[str]) -> None:
+        """Read at once the connectors of these tools, which would be read one by one."""
+        unread = {name.partition(".")[0] for name in full_names} - self._read.keys()
+        if len(unread) > 1:
+            found = {row.slug: row for row in self._rows.filter(slug__in=unread)}
+            self._read.update(dict.fromkeys(unread) | found)
+
     def tool(self, full_name: str) -> Tool | None:
         connector_id, _, name = full_name.partition(".")
         connector = self.connector(connector_id)
@@ -57,7 +64,8 @@ class Directory:
     def basis(self, full_names: Iterable[str]) -> dict[str, Any]:
         """What a review of something that uses these tools must find unchanged."""
         basis: dict[str, Any] = {}
-        for name in sorted(full_names):
+        self.load(names := sorted(full_names))
+        for name in names:
             if tool := self.tool(name):
                 basis |= self.connector_basis(tool.connector) | {f"tool:{name}": digest_of(tool)}
         return basis

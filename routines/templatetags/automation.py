@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Count
 from django.template import Library
 from django.utils import dateformat
 
@@ -45,13 +46,13 @@ def routine_automation(grant: Grant, routine: Subject) -> dict[str, Any]:
         reached(grant, Trigger).filter(routine=routine).order_by("created_at"),
     )
     states = list(map(Presenter(grant).state, [*schedules[:_SHOWN], *triggers[:_SHOWN]]))
-    claims = Claim.objects.filter(routine=routine)
+    claims = dict(Claim.objects.filter(routine=routine).values_list("step").annotate(Count("id")))
     return {
         "grant": grant,
         "routine": routine,
         "states": states,
         "more": schedules.count() + triggers.count() - len(states),
-        "memory": [(step, claims.filter(step=step).count()) for step in remembering_steps(routine)],
+        "memory": [(step, claims.get(step, 0)) for step in remembering_steps(routine)],
     }
 
 

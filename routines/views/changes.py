@@ -47,9 +47,10 @@ class Difference:
 
 @dataclass(frozen=True)
 class Fold:
-    """Neighbours in which nothing changes. They are drawn once it is opened."""
+    """Neighbours that are drawn once it is opened."""
 
     folded: list[Node]
+    why: str = "that do not change"
     span = 1
 
     @property
@@ -89,12 +90,12 @@ def mark_changes(nodes: list[Node], before: Routine, changing: Collection[str] =
                 new[id].lanes.append(lane)
 
 
-def fold_unchanged(nodes: list[Node]) -> list[Node | Fold]:
-    """A long diagram with only its marked steps in view. A short or unmarked one stays whole."""
+def folded(nodes: list[Node]) -> list[Node | Fold]:
+    """A long diagram with only its marked steps in view, or with none marked, its outline."""
     every = list(all_nodes(nodes))
-    if len(every) <= MANY_STEPS or not any(node.mark for node in every):
+    if len(every) <= MANY_STEPS:
         return list(nodes)
-    return _folded(nodes)
+    return _around_marks(nodes) if any(node.mark for node in every) else [*map(_outlined, nodes)]
 
 
 def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Difference]:
@@ -207,13 +208,25 @@ def _removed(node: Node, kept: Collection[str]) -> Node:
     return replace(node, mark="removed", lanes=[lane for lane in lanes if lane.nodes])
 
 
-def _folded(nodes: list[Node]) -> list[Any]:
+def _outlined(node: Node) -> Node:
+    """A frame is closed, unless it is most of the routine or a step in it changes or sends."""
+    lanes = []
+    for lane in node.lanes:
+        fold = Fold(lane.nodes, "inside")
+        fits = node.shape == "frame" and _SHORTEST_FOLD <= fold.count <= MANY_STEPS
+        closed = fits and not any(each.acts for each in all_nodes(lane.nodes))
+        shown: list[Any] = [fold] if closed else [*map(_outlined, lane.nodes)]
+        lanes.append(replace(lane, nodes=shown))
+    return replace(node, lanes=lanes)
+
+
+def _around_marks(nodes: list[Node]) -> list[Any]:
     shown: list[Node | Fold] = []
     for is_marked, some in groupby(nodes, lambda node: any(n.mark for n in all_nodes([node]))):
         fold = Fold(list(some))
         if is_marked:
             for node in fold.folded:
-                lanes = [replace(lane, nodes=_folded(lane.nodes)) for lane in node.lanes]
+                lanes = [replace(lane, nodes=_around_marks(lane.nodes)) for lane in node.lanes]
                 shown.append(replace(node, lanes=lanes))
         else:
             shown += [fold] if fold.count >= _SHORTEST_FOLD else fold.folded

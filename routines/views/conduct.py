@@ -7,6 +7,7 @@ from math import inf
 from typing import Any
 
 from agents.config import AGENT, AgentConfig, config_of
+from agents.providers.aliases import models_of
 from agents.providers.model import Model
 from connectors.directory import Directory
 from routines import language
@@ -22,7 +23,8 @@ from routines.language.wording import (
 )
 from routines.views.diagram import Node, all_nodes
 from sayso.reviews.access import reached
-from sayso.reviews.models import Revision, reference
+from sayso.reviews.catalog import Catalog
+from sayso.reviews.models import Revision, Subject, reference
 
 Pins = Mapping[str, Revision]
 READS, CHANGES, SENDS, PAUSES = "reads", "changes", "sends", "pauses"
@@ -57,7 +59,8 @@ class Line:
 
     @property
     def where(self) -> str:
-        return listed(list(dict.fromkeys(self.places)))
+        named = [place for place in dict.fromkeys(self.places) if place]
+        return listed(named + ["elsewhere"] * bool(named and "" in self.places), 3)
 
     @property
     def how_often(self) -> str:
@@ -206,9 +209,16 @@ class Conduct:
         self, heading: str, what: str, place: str = "", times: float = 0, tool: str = ""
     ) -> Line:
         line = self._lines.setdefault((heading, what, tool), Line(heading, what, tool))
-        line.places += [place] if place else []
+        line.places.append(place)
         line.times += times
         return line
+
+
+def conduct_in(catalog: Catalog, subject: Subject) -> Conduct:
+    """Of the revisions that this catalog chooses."""
+    conduct = Conduct(catalog.once(Directory), catalog.once(models_of))
+    conduct.add(subject.reference, catalog.closure([subject.reference]), {})
+    return conduct
 
 
 def _place(step: Step, routine: str) -> str:

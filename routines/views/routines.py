@@ -11,28 +11,30 @@ from routines.definitions import ROUTINE, routine_of
 from routines.operations.routines import delete_routine, set_routine_enabled
 from routines.operations.runs import start_routine_dry_run, start_routine_run
 from routines.services.costs import recent_cost
-from routines.views.changes import mark_changes
+from routines.views.changes import folded, mark_changes
+from routines.views.conduct import conduct_in
 from routines.views.diagram import diagram_of
 from routines.views.forms import PreviewForm, StartForm
+from routines.views.listing import overviews
 from sayso.accounts.grants import Grant
 from sayso.dashboard.forms import posted, submit
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
 from sayso.reviews.access import access_subject
-from sayso.reviews.catalog import Catalog
 from sayso.reviews.views.subjects import showing
 from sayso.runs.views.listing import run_rows
 
-_RECENT_RUNS = 8
+_RECENT_RUNS = 5
 
 
 @page(*BUILDERS)
 def routine(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     subject = access_subject(grant, ROUTINE, slug)
+    shown = showing(request, grant, subject)
     draft = routine_of(subject.latest.id)
     live = routine_of(subject.live_id) if subject.live_id else None
-    used = Catalog(grant, drafts=True, known=[subject]).closure(subject.latest.uses)
+    used = shown.catalog.with_drafts(True).closure(subject.latest.uses)
     children = [routine_of(each.id) for ref, each in used.items() if ref.startswith(f"{ROUTINE}:")]
 
     run = StartForm(posted(request, when="run"), live or draft, "run")
@@ -47,15 +49,23 @@ def routine(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
         if started := submit(form, grant, operation, routine_id=slug, input=form.value(), **fixed):
             return redirect("run", started.run_id)
 
-    shown = showing(request, grant, subject)
     nodes = diagram_of(routine_of(shown.revision.id))
+    conduct = live_conduct = conduct_in(shown.catalog, subject)
     if live and not shown.is_live:
         mark_changes(nodes, live)
+        live_conduct = conduct_in(shown.catalog.with_drafts(False), subject)
+        conduct.compare_with(live_conduct)
+    conduct.mark_acts(slug, nodes)
     context = {
         "routine": subject,
         "subject": subject,
         "shown": shown,
-        "nodes": nodes,
+        "nodes": folded(nodes),
+        "conduct": conduct,
+        "live_conduct": live_conduct,
+        "live": live,
+        "overview": overviews(grant, [subject])[0],
+        "opens": request.GET.get("start"),
         "recent_cost": recent_cost(grant, slug),
         "runs": run_rows(grant).filter(subject=subject).order_by("-created_at")[:_RECENT_RUNS],
         "run_form": run,

@@ -41,9 +41,10 @@ def test_a_review_says_what_is_new_and_marks_only_the_changed_steps(owner, key):
         ("dropped", "removed"),
         ("tell", "new"),
     ]
-    assert "Agent calls in a run, at most: 11 → 20." in shown
-    assert "Removed step: dropped." in shown
-    assert "A message to your inbox and channels, at the step “tell”." in shown
+    assert "Agent calls in a run, at most: 11 → 20" in shown
+    assert "Removed step: “Dropped”" in shown
+    assert "Task: Old New" in shown
+    assert "A message to your inbox and channels, at the step “Tell”" in shown
     assert "no further checkpoint" in shown
     assert "<i>Harmless</i> In the words of Test key" in shown
 
@@ -54,7 +55,7 @@ def test_an_agents_review_shows_the_live_routines_that_it_affects(owner, key):
 
     shown = read(owner, review_of(key, agent_id="assistant"))
 
-    assert "Its instructions change. It also affects what is live: the routine “example”." in shown
+    assert "Shout. It also affects what is live: the routine “example”." in shown
     assert "Its agent changes" in shown
     assert "task: A task of the dependent" in shown.replace("| ", "")
 
@@ -68,8 +69,8 @@ def test_a_review_names_the_tools_of_children_and_agents(owner):
 
     shown = read(owner, review_of(owner, routine_id="example"))
 
-    assert re.search(r"shop.send \(\w+\), at the step “mail” of “child”", shown)
-    assert re.search(r"shop.charge \(\w+\), when the agent “till” decides to", shown)
+    assert "“Send” in shop, at the step “Mail” of “child” at most once a run" in shown
+    assert "“Charge” in shop, when the agent “till” decides to with no fixed limit" in shown
     assert "Nothing in any other system" not in shown
 
 

@@ -40,7 +40,7 @@ def test_a_folder_goes_live_by_one_review_with_its_automation_off(owner, key):
     assert (len(imported["created"]), imported["ignored"]) == (6, ["README.md"])
     assert len(owner.inbox("review")) == 1
     assert key.call("get_routine", routine_id="z-child")["live_revision"] is None
-    for shown in ("Greet people.", "Schedule of “a-parent”", "“z-child”: A message to your inbox"):
+    for shown in ("Greet people.", "Schedule of “a-parent”", "in the routine “z-child”"):
         assert shown in page
 
     owner.call("approve_review", review_id=imported["review"]["review_id"])

@@ -1,3 +1,5 @@
+import re
+
 from tests.support.callers import routine_yaml
 from tests.support.pages import read, run_id_of, send, words
 
@@ -107,3 +109,44 @@ def test_a_builder_is_not_offered_a_live_run_and_cannot_start_one(sayso, owner):
 
     assert "Start the run" not in words(send(builder, "/routines/example/", run="on"))
     assert owner.call("list_routine_runs")["items"] == []
+
+
+def test_a_list_of_texts_is_typed_one_on_each_line(owner):
+    inputs = {"names": {"type": "array", "items": {"type": "string"}}}
+    owner.publish(giving("{input.names}", inputs=inputs))
+
+    started = send(owner, "/routines/example/", {"run": "on", "input.names": "a, b\r\n\r\n[c]"})
+
+    assert owner.result(run_id_of(started))["output"] == ["a, b", "[c]"]
+
+
+def test_the_list_says_what_starts_each_routine_and_how_it_last_ran_live(owner):
+    owner.draft(giving(1))
+    schedule = owner.call("create_routine_schedule", routine_id="example", every="2d")
+    owner.approve([schedule["schedule_id"]], routine_id="example")
+    owner.run("example")
+    owner.draft([{"script": "1 / 0"}])
+    owner.preview("example")
+    owner.call("request_review", routine_id="example")
+
+    shown = read(owner, "/routines/")
+
+    assert re.search("example Live In review Every 2 days Next in .* Succeeded", shown)
+
+
+def test_a_runbook_describes_the_live_revision_and_names_who_approved_it(owner):
+    owner.draft(giving("approved text", name="child", inputs=INPUTS, limits={"timeout": "90m"}))
+    given = {"urgent": True, "tone": 2, "code": "x"}
+    owner.draft([{"routine": "child", "input": given}])
+    assert "This describes a draft" in read(owner, "/routines/child/runbook/")
+    review = owner.call("request_review", routine_id="example")
+    owner.call("approve_review", review_id=review["review_id"], comment="Fine by me")
+    owner.draft(giving("edited text", name="child"))
+
+    shown = read(owner, "/routines/child/runbook/")
+
+    assert re.search(f"Approved By {owner.email}, .*: “Fine by me”", shown)
+    assert "When it is called for the routine “example”." in shown
+    assert "Days A whole number 30 Urgent Yes or no It is required" in shown
+    assert "after 1 hour 30 minutes of work" in shown
+    assert ("approved text" in shown, "edited text" in shown) == (True, False)

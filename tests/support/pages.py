@@ -8,7 +8,7 @@ def words(response):
     """The text of a page's main part, with white space folded."""
     assert response.status_code == 200, response.text
     main = response.text.partition("<main")[2].partition(">")[2]
-    bare = re.sub(r"</?(span|strong|a)\b[^>]*>", "", main)
+    bare = re.sub(r"</?(span|strong|a|ins|del)\b[^>]*>", "", main)
     return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", bare)).split())
 
 

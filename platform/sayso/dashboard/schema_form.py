@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -25,6 +26,19 @@ class JsonOrText(forms.CharField):
             if text.startswith(("{", "[")):
                 raise forms.ValidationError(refusal.message) from None
             return text
+
+
+class Lines(forms.CharField):
+    """A list of texts, one on each line. One that is written as JSON is read as that."""
+
+    widget = forms.Textarea({"rows": 4})
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        with suppress(ValueError):
+            if isinstance(written := from_json(text), list):
+                return written
+        return [line.strip() for line in text.splitlines() if line.strip()] or None
 
 
 class SchemaForm(forms.Form):
@@ -80,8 +94,13 @@ def _field(name: str, schema: Any, required: bool) -> forms.Field:
             return forms.IntegerField(**shared)
         case "number":
             return forms.FloatField(**shared)
+        case "string" if schema.get("format") in ("date", "email"):
+            return forms.CharField(widget=forms.TextInput({"type": schema["format"]}), **shared)
         case "string":
             return forms.CharField(widget=forms.Textarea(_LONG_TEXT), strip=False, **shared)
+        case "array" if schema.get("items") == {"type": "string"}:
+            shared["help_text"] = f"{shared['help_text']} One on each line."
+            return Lines(**shared | {"initial": "\n".join(map(str, default or ()))})
     hint = {"array": 'A JSON list, such as ["a", "b"].', "object": "A JSON object."}
     as_json["help_text"] += " " + hint.get(str(kind), "JSON, or plain text.")
     return JsonOrText(**as_json)

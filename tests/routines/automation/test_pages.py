@@ -108,6 +108,6 @@ def test_an_owner_sees_a_steps_memory_and_resets_it(owner, shop):
     path = "/automation/memory/example/new/"
 
     assert "&lt;b&gt;x&lt;/b&gt;" in owner.http.get(path).text
-    assert "0 keys" in submit(owner, path, reset="").text
+    assert "0 items" in submit(owner, path, reset="").text
     owner.run("example")
     assert outputs(owner, 2) == [shop.items] * 2

@@ -2,12 +2,14 @@
 
 from django.db.models import Q
 
+from agents.kind import tools_in
 from agents.providers.aliases import models_for
 from connectors.directory import Directory
 from routines.configuration.kind import IMPORT
 from routines.views.conduct import Conduct, Pins
 from sayso.accounts.grants import Grant
 from sayso.reviews.access import reached
+from sayso.reviews.catalog import load_revisions
 from sayso.reviews.models import Review, Revision, reference
 from sayso.reviews.report import Report
 
@@ -22,6 +24,7 @@ def pins_of(grant: Grant, review: Review) -> tuple[Pins, Pins]:
     numbers = {number for pin in pinned.values() for number in pin[:2] if number}
     wanted = Q(subject__in={pin[2] for pin in pinned.values()}, number__in=numbers)
     found = {(r.subject_id.hex, r.number): r for r in Revision.of(grant).filter(wanted)}
+    load_revisions(each.id for each in found.values())
     after, before = (
         {ref: found[place] for ref, pin in pinned.items() if (place := (pin[2], pin[n])) in found}
         for n in (0, 1)
@@ -38,6 +41,7 @@ def conduct_of(grant: Grant, report: Report, after: Pins, before: Pins) -> Condu
     """What the subject will do, with what is new in that marked."""
     root = report.changes[0]
     directory, models = Directory(grant), models_for(grant.account.id)
+    directory.load([*tools_in(after), *tools_in(before)])
     conduct, was = Conduct(directory, models), Conduct(directory, models)
     # An import does nothing itself: what it does is what all its members do.
     members = report.changes[1:] if root.kind == IMPORT else [root]

@@ -18,7 +18,8 @@ from sayso.dashboard.pages import page
 from sayso.errors import Conflict, Invalid
 from sayso.registry.invoke import invoke
 from sayso.reviews import operations
-from sayso.reviews.models import Review, Revision, reference
+from sayso.reviews.memo import Memo
+from sayso.reviews.models import Review, reference
 from sayso.reviews.report import Report
 from sayso.reviews.services.decisions import access_review, present_status
 from sayso.reviews.views.account import conduct_of, pins_of, pins_under
@@ -56,7 +57,8 @@ def review(request: HttpRequest, grant: Grant, review_id: UUID) -> HttpResponse:
     shown = access_review(grant, review_id)
     if shown.subject.kind == CHANGE:
         return show_change(request, grant, shown)
-    return render(request, "reviews/review.html", _describe(grant, shown))
+    with Memo().in_use():
+        return render(request, "reviews/review.html", _describe(grant, shown))
 
 
 def _decide(request: HttpRequest, grant: Grant, review_id: UUID) -> None:
@@ -73,16 +75,15 @@ def _decide(request: HttpRequest, grant: Grant, review_id: UUID) -> None:
 
 def _describe(grant: Grant, review: Review) -> dict[str, Any]:
     report = Report.model_validate(review.report)
-    root, parts = report.changes[0], report.changes + report.dependents
-    ids = [id for part in parts for id in (part.revision_id, part.live_revision_id) if id]
-    revisions = Revision.of(grant).in_bulk(ids)
+    root = report.changes[0]
+    after, before = pins_of(grant, review)
+    revisions = {each.id: each for pins in (after, before) for each in pins.values()}
     changing = {
         reference(part.kind, part.slug)
         for part in report.changes
         if part.revision_id != part.live_revision_id
     }
     changes = [section_of(p, revisions, changing, is_root=p is root) for p in report.changes]
-    after, before = pins_of(grant, review)
     conduct = conduct_of(grant, report, after, before)
     for section in changes:
         conduct.mark_acts(section.part.slug, section.nodes)

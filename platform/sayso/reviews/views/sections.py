@@ -9,7 +9,7 @@ from agents.config import AGENT, config_of
 from routines.definitions import ROUTINE, routine_of
 from routines.language import Routine
 from routines.language.wording import Piece, listed
-from routines.views.changes import Difference, Fold, differences, fold_unchanged, mark_changes
+from routines.views.changes import Difference, Fold, differences, folded, mark_changes
 from routines.views.diagram import Node, all_nodes, diagram_of
 from sayso.dashboard.formats import money
 from sayso.reviews.models import Revision
@@ -70,7 +70,7 @@ class Section:
 
     @property
     def drawn(self) -> list[Node | Fold]:
-        return fold_unchanged(self.nodes)
+        return folded(self.nodes)
 
 
 def section_of(

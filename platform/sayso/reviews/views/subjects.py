@@ -1,6 +1,7 @@
 """What the pages of routines and agents share: the list, draft against live, and edit conflicts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -29,13 +30,18 @@ STATES = {
 
 @page(*BUILDERS)
 def subject_list(request: HttpRequest, grant: Grant, kind: str) -> HttpResponse:
+    return render(request, f"{kind}s/list.html", listing(request, grant, kind))
+
+
+def listing(request: HttpRequest, grant: Grant, kind: str) -> dict[str, Any]:
+    """The context of `reviews/_subjects.html`."""
     found = subjects(grant, kind).filter(having_words(request.GET.get("q", ""), SEARCHED))
     if state := STATES.get(request.GET.get("state", "")):
         found = found.filter(state[1])
     brief = found.select_related("draft", "live").defer("draft__text", "live__text")
     listed = paginate(brief, PageRequest(cursor=request.GET.get("cursor")), lambda s: s, ["slug"])
     states = {name: label for name, (label, _) in STATES.items()}
-    return render(request, f"{kind}s/list.html", {"subjects": listed, "states": states})
+    return {"subjects": listed, "states": states}
 
 
 @dataclass(frozen=True)
@@ -44,6 +50,7 @@ class Showing:
     is_live: bool
     findings: Findings
     pending_review: Review | None
+    catalog: Catalog
 
 
 def showing(request: HttpRequest, grant: Grant, subject: Subject) -> Showing:
@@ -57,7 +64,7 @@ def showing(request: HttpRequest, grant: Grant, subject: Subject) -> Showing:
     review = subject.reviews.filter(status=Review.Status.PENDING).first()
     if review and present_status(review) != Review.Status.PENDING:
         review = None
-    return Showing(revision, is_live, findings, review)
+    return Showing(revision, is_live, findings, review, catalog)
 
 
 def draft_saved(request: HttpRequest, subject: Subject, number: int) -> HttpResponse:
