@@ -15,6 +15,9 @@ _UNITS = {word: _MILLISECONDS[unit] for unit, words in _SPELLINGS.items() for wo
 _NUMBER = r"[0-9]{1,12}(?:\.[0-9]{1,9})?"
 _PART = re.compile(rf"({_NUMBER}) *([a-z]+) *")
 _WHOLE = re.compile(rf"(?:{_PART.pattern}){{1,6}}")
+_ANY_UNIT = "|".join("".join(f"[{c}{c.upper()}]" for c in word) for word in _UNITS)
+ANY_DURATION = rf"(?!.*M\b) *({_NUMBER} *|({_NUMBER} *({_ANY_UNIT}) *){{1,6}})"
+"""What `parse_duration` takes, as a pattern for JSON Schema, which has no flag for case."""
 
 
 def parse_duration(text: str) -> float | None:

@@ -5,7 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, takewhile
+from operator import eq
 from typing import Any
 
 from agents.config import AGENT
@@ -34,7 +35,7 @@ _LABELS = {
 _INNER_STEPS = ("steps", "else", "sequence", "parallel")
 _CONTEXT_WORDS = 8
 # Comparing takes time by the square of this. The diff of the whole text has no such limit.
-_MOST_WORDS = 1500
+_MOST_WORDS = 400
 _SHORTEST_FOLD = 3
 
 
@@ -110,6 +111,10 @@ def differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[Differen
 def reworded(before: str, after: str) -> list[Piece]:
     """The words that went and came, with a few on either side."""
     old, new = (re.findall(r"\S+\s*", text.strip() + " ") for text in (before, after))
+    # One word more than is shown stays at each end, so that the cut is marked.
+    start = max(_shared(old, new) - _CONTEXT_WORDS - 1, 0)
+    end = max(_shared(old[start:][::-1], new[start:][::-1]) - 2 * _CONTEXT_WORDS - 2, 0)
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
     if max(len(old), len(new)) > _MOST_WORDS:
         return [Piece("Too long to compare here. The whole text shows the difference.")]
     matcher = SequenceMatcher(None, [w.strip() for w in old], [w.strip() for w in new], False)
@@ -124,6 +129,10 @@ def reworded(before: str, after: str) -> list[Piece]:
     if not pieces:
         return [Piece("Only in its spacing or its type. The whole text shows the difference.")]
     return [piece for piece in (*pieces, Piece("…" * is_cut)) if piece.text]
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, old, new)))
 
 
 def _settings(step: Step) -> dict[str, Any]:

@@ -1,7 +1,12 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from dataclasses import asdict
 
-from routines.definitions import ROUTINE
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from routines.definitions import ROUTINE, inventory_of
+from routines.language.completion import complete
+from routines.language.json_schema import ROUTINE_SCHEMA
 from routines.operations.routines import create_routine, update_routine
 from routines.views.forms import RoutineEditForm, RoutineForm
 from sayso.accounts.grants import Grant
@@ -9,6 +14,7 @@ from sayso.dashboard.forms import posted, submit
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.reviews.access import access_subject
+from sayso.reviews.catalog import Catalog
 from sayso.reviews.views.subjects import draft_saved, overtaken
 
 STARTER = """\
@@ -41,3 +47,18 @@ def edit(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
         return draft_saved(request, subject, saved.revision)
     context = {"form": form, "subject": subject, "theirs": overtaken(form, subject)}
     return render(request, "routines/editor.html", context | {"mine": request.POST.get("yaml")})
+
+
+@require_POST
+@page(*BUILDERS)
+def completions(request: HttpRequest, grant: Grant) -> HttpResponse:
+    before, after = (request.POST.get(side, "") for side in ("before", "after"))
+    found = complete(before, after, inventory_of(Catalog(grant, drafts=True)))
+    return JsonResponse({"items": list(map(asdict, found))})
+
+
+@require_safe
+def schema(request: HttpRequest) -> HttpResponse:
+    """It needs no sign-in and holds nothing of an account's, so any editor may fetch it."""
+    anywhere = {"Access-Control-Allow-Origin": "*"}
+    return JsonResponse(ROUTINE_SCHEMA, json_dumps_params={"indent": 2}, headers=anywhere)

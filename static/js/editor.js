@@ -1,4 +1,5 @@
 // <c-yaml-editor>: Ace in front of a textarea, which stays the form's field.
+import { completeWhileTyping } from "./completion.js";
 import { enhance } from "./dom.js";
 
 const PAUSE_MS = 400;
@@ -32,12 +33,18 @@ function validateWhileTyping(root, textarea, editor) {
   // A save can be refused for what validation does not see, such as a name that is taken.
   let refused = list.children.length > 0;
   let timer, request;
+  let markers = [];
 
   const report = (tone, text, findings = []) => {
     status.className = `editor-status tone-${tone}`;
     status.textContent = text;
     list.replaceChildren(...findings.map((finding) => listItem(root, editor, finding)));
-    editor.session.setAnnotations(findings.filter(({ line }) => line).map(annotation));
+    const annotations = findings.filter(({ line }) => line).map(annotation);
+    editor.session.setAnnotations(annotations);
+    markers.forEach((marker) => editor.session.removeMarker(marker));
+    markers = annotations.map(({ row, type }) =>
+      editor.session.addMarker(new ace.Range(row, 0, row, Infinity), `line-${type}`, "fullLine"),
+    );
   };
 
   const validate = async () => {
@@ -72,6 +79,7 @@ function verdict(result) {
   if (result.error) return ["danger", result.error.message, typed("error", result.error.problems)];
   const findings = [...typed("error", result.problems), ...typed("warning", result.warnings)];
   if (!result.valid) return ["danger", `${counted(result.problems.length, "problem")} to fix`, findings];
+  if (result.max_agent_calls === null) return ["success", "Valid. Its agent calls have no bound.", findings];
   const bounds = [counted(result.max_agent_calls, "agent call"), `${result.max_concurrency} at once`];
   if (result.max_cost != null) bounds.push(dollars(result.max_cost));
   const summary = result.max_agent_calls ? `At most ${bounds.join(", ")}.` : "It calls no agent.";
@@ -110,5 +118,8 @@ function listItem(root, editor, { type, line, path, message, hint }) {
 enhance("[data-editor]", (root) => {
   const textarea = root.querySelector("textarea");
   const editor = mountAce(textarea);
-  if (root.dataset.validate) validateWhileTyping(root, textarea, editor);
+  root.querySelector(".editor-keys").hidden = false;
+  if (!root.dataset.validate) return;
+  validateWhileTyping(root, textarea, editor);
+  completeWhileTyping(editor, root.dataset.complete, root.dataset.csrf);
 });

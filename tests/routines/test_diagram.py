@@ -87,7 +87,7 @@ def test_a_change_of_type_alone_is_a_change():
 
 
 def test_a_long_text_shows_only_the_words_around_its_change():
-    filler = "word " * 50
+    filler = "word " * 5000
 
     pieces = reworded(f"{filler}never send {filler}", f"{filler}always send {filler}")
 

@@ -35,8 +35,8 @@ class Lines(forms.CharField):
 
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
-        with suppress(ValueError):
-            if isinstance(written := from_json(text), list):
+        with suppress(SaysoError):
+            if isinstance(written := read_json(text.encode(), "This"), list):
                 return written
         return [line.strip() for line in text.splitlines() if line.strip()] or None
 
@@ -100,7 +100,8 @@ def _field(name: str, schema: Any, required: bool) -> forms.Field:
             return forms.CharField(widget=forms.Textarea(_LONG_TEXT), strip=False, **shared)
         case "array" if schema.get("items") == {"type": "string"}:
             shared["help_text"] = f"{shared['help_text']} One on each line."
-            return Lines(**shared | {"initial": "\n".join(map(str, default or ()))})
+            shared["initial"] = "\n".join(map(str, default or ()))
+            return Lines(**shared)
     hint = {"array": 'A JSON list, such as ["a", "b"].', "object": "A JSON object."}
     as_json["help_text"] += " " + hint.get(str(kind), "JSON, or plain text.")
     return JsonOrText(**as_json)

@@ -13,7 +13,8 @@ from sayso.reviews.models import Review
 from sayso.reviews.report import Part
 from sayso.runs.models import Run
 from sayso.runs.services import output_of, runs
-from sayso.runs.views.progress import progress_of
+from sayso.runs.views.progress import diagram_with_progress
+from sayso.runs.views.tally import tally_of
 
 _ROWS = 5
 
@@ -49,7 +50,8 @@ def trials_of(
         if (run := of_revision.filter(mode=mode).order_by("created_at").last()) is None:
             yield Trial(mode)
             continue
-        nodes = progress_of(run).nodes
+        with tally_of(run, whole=True) as tally:
+            nodes = diagram_with_progress(run, tally)
         conduct.mark_acts(root.slug, nodes)
         every = list(all_nodes(nodes))
         missed = [node for node in every if not node.progress]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 
+from routines.language.wording import spaced
 from routines.views.diagram import Node, all_nodes
-from routines.views.wording import spaced
 from sayso.runs.history import RunError
 from sayso.runs.intents import INTENT
 from sayso.runs.journal import CHILD, DONE, FAILED, RETRIED, RUNNING, WAITING

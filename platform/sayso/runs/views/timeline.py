@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from routines.language.steps.kinds import KINDS
-from routines.views.wording import spaced
+from routines.language.wording import spaced
 from sayso.runs.journal import CHILD, RETRIED, RUNNING, WAITING
 from sayso.runs.models import Run
 
