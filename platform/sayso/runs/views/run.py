@@ -53,13 +53,14 @@ def run(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
         _audit_read(grant, shown, again=is_redraw(request))
     with tally_of(shown) as tally:
         nodes = diagram_with_progress(shown, tally)
-        context = _counts(tally) | {"nodes": nodes, "tab": _tab(request, shown, tally, readable)}
-        if context["tab"] == "items":
+        tab = _tab(request, shown, tally, readable)
+        context = _counts(tally) | {"nodes": nodes, "tab": tab}
+        if tab == "items":
             context |= items_tab(request, shown, tally, readable=readable)
-        elif context["tab"] == "steps":
+        elif tab == "steps":
             context |= steps_tab(request, shown, tally, nodes, readable=readable)
-    if context["tab"] not in ("items", "steps"):
-        context |= result_tab(request, shown, context["tab"])
+    if tab not in ("items", "steps"):
+        context |= result_tab(request, shown, tab)
 
     successor = Run.objects.filter(predecessor=shown).only("id").first()
     can_retry = retry_failed_items.allows(grant) and shown.status in _RETRIABLE and not successor
