@@ -78,11 +78,13 @@ class Commits:
                 if not (lease := _FENCE.rows(self._worker)):
                     raise LeaseLost
                 settled_rows = len(self._rows)
+                # First, since this group may let go of a run and claim it again, reading its rows.
+                _APPEND.run_many(self._rows)
                 if lease[0][0]:
                     self._read_signals()
                 work, self._work = self._work, []
                 outcomes = [(future, attempt(each)) for each, future in work if not future.done()]
-                _APPEND.run_many(self._rows)
+                _APPEND.run_many(self._rows[settled_rows:])
                 granted = self.till.book()  # Last, since other workers wait for what it locks.
         except Exception as error:
             self._failed(error, settled_rows)
