@@ -70,11 +70,12 @@ class Sql:
     """A statement on a path that every step takes, where building a query costs too much.
 
     Ids go in as hex. With `locks`, a transaction keeps others from the rows that it reads.
+    With `shares`, it only keeps them from changing those.
     """
 
-    def __init__(self, text: str, *, locks: bool = False) -> None:
+    def __init__(self, text: str, *, locks: bool = False, shares: bool = False) -> None:
         self._sqlite = text.replace("%s", "?")
-        self._postgresql = f"{text} FOR NO KEY UPDATE" if locks else text
+        self._postgresql = text + (" FOR NO KEY UPDATE" if locks else " FOR SHARE" * shares)
 
     def rows(self, *parameters: Any) -> list[Any]:
         return self._execute(lambda raw, text: list(raw.execute(text, parameters).fetchall()))

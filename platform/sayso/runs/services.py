@@ -23,7 +23,7 @@ from sayso.runs.endings import CANCELLED, end_unheld
 from sayso.runs.models import Entry, Question, Run
 
 _BY_ID = Prepared(lambda account, run_id: Run.objects.filter(account_id=account, id=run_id))
-_IS_HALTED = Sql("SELECT stopped OR suspended FROM accounts_account WHERE id = %s", locks=True)
+_IS_HALTED = Sql("SELECT stopped OR suspended FROM accounts_account WHERE id = %s", shares=True)
 
 
 def runs(grant: Grant) -> QuerySet[Run]:

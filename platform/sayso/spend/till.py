@@ -105,7 +105,7 @@ class Till:
         lines: _Lines = defaultdict(lambda: [0] * 7)
         granted = []
         for account in sorted(self._asked.keys() | self._settled.keys()):
-            totals, changed = Totals.read(UUID(account)), False
+            totals, changed = Totals.read(UUID(account), lock=True), False
             for reservation, charge in self._settled.pop(account, ()):
                 payer, changed = reservation.payer, True
                 totals.add(reserved=-reservation.amount, cost=charge.cost, by_key=payer.by_key)
@@ -166,7 +166,7 @@ def charge_orphans(run_ids: Iterable[UUID]) -> None:
         Q(reserved__gt=0) | Q(reserved_tokens__gt=0), run_id__in=run_ids
     )
     for line in orphans.order_by("account_id"):
-        totals = Totals.read(line.account_id)
+        totals = Totals.read(line.account_id, lock=True)
         totals.add(reserved=-line.reserved, cost=line.reserved, by_key=line.by_key)
         totals.write()
         _ADD_TO_DAY.run(line.account_id.hex, line.day, 0, 0, 0, line.reserved, line.reserved)

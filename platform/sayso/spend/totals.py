@@ -10,12 +10,10 @@ from sayso.database import Sql
 from sayso.errors import Failure
 from sayso.spend.money import in_words
 
-_READ = Sql(
-    """SELECT daily, monthly, key_daily, balance, day, day_spent, month_spent, key_day_spent,
+_SELECT = """SELECT daily, monthly, key_daily, balance, day, day_spent, month_spent, key_day_spent,
     reserved, key_reserved, (SELECT timezone FROM accounts_account WHERE id = account_id)
-    FROM spend_budget WHERE account_id = %s""",
-    locks=True,
-)
+    FROM spend_budget WHERE account_id = %s"""
+_READ, _LOCK = Sql(_SELECT), Sql(_SELECT, locks=True)
 _WRITE = Sql(
     """UPDATE spend_budget SET balance = %s, day = %s, day_spent = %s, month_spent = %s,
     key_day_spent = %s, reserved = %s, key_reserved = %s WHERE account_id = %s"""
@@ -48,9 +46,9 @@ class Totals:
     key_reserved: int
 
     @classmethod
-    def read(cls, account_id: UUID) -> Self:
-        """As of today in the account's zone. In a transaction, this locks them."""
-        *columns, zone = _READ.rows(account_id.hex)[0]
+    def read(cls, account_id: UUID, *, lock: bool = False) -> Self:
+        """As of today in the account's zone. Only who changes them locks them."""
+        *columns, zone = (_LOCK if lock else _READ).rows(account_id.hex)[0]
         totals = cls(account_id, *columns)
         today = datetime.now(ZoneInfo(zone)).date().isoformat()
         if today > totals.day:
