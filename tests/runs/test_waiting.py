@@ -182,3 +182,14 @@ def test_a_large_batch_that_waits_on_its_worker_can_be_cancelled(owner):
 
     assert (run["status"], owner.wait(run["run_id"])["status"]) == ("waiting", "cancelled")
     assert owner.inbox("question") == []
+
+
+def test_runs_that_are_due_again_as_soon_as_they_are_parked_keep_their_worker(sayso, owner):
+    leases = "from sayso.runs.models import Worker; result = str(Worker.objects.get().id)"
+    name = owner.publish([{"wait": f"{0.001 * (1 + n % 3)}s"} for n in range(30)])
+    before = sayso.execute(leases)
+
+    runs = [owner.start(name) for _ in range(12)]
+
+    assert {ended(owner, run_id)["status"] for run_id in runs} == {"succeeded"}
+    assert sayso.execute(leases) == before
