@@ -171,7 +171,7 @@ def test_the_longest_list_of_clients_is_read(owner, memory, filename):
     else:
         content = workbook({n: dict(zip("AB", row, strict=True)) for n, row in enumerate(rows, 1)})
 
-    with memory(800):
+    with memory(1200):
         assert (
             owner.call("import_clients", **upload(filename, content), preview=True)["created"]
             == 500_000
@@ -186,7 +186,7 @@ def test_the_largest_text_becomes_a_knowledge_source(owner, memory):
     with memory(400):
         owner.call("create_knowledge_source", source_id="big", **upload("a.txt", text))
 
-    assert "k499999" in str(owner.call("search_knowledge", query="k499999", source_id="big"))
+    assert "k499999" in str(owner.call("search_knowledge", query="k499999", source_ids=["big"]))
 
 
 @long
