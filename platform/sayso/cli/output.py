@@ -84,7 +84,8 @@ def _table(rows: list[Any]) -> str:
     if not sys.stdout.isatty():
         return _grid(rows, dict.fromkeys(names, WIDEST_CELL))
     names = [name for name in names if any(row.get(name) not in (None, "", [], {}) for row in rows)]
-    widths, room = {}, shutil.get_terminal_size().columns
+    widths: dict[str, int] = {}
+    room = shutil.get_terminal_size().columns
     for name in sorted(names, key=lambda name: -1 if name == names[0] else RANKS.get(name, 4)):
         width = max(len(name), *(len(_cell(row.get(name))) for row in rows))
         if name in PROSE and room >= NARROWEST_PROSE:

@@ -1,6 +1,6 @@
 """The operations, described for clients: as Sayso's own contract, and as OpenAPI."""
 
-from functools import cache
+from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
 
@@ -38,7 +38,6 @@ def input_schema(operation: Operation[Any]) -> Json:
     return schema
 
 
-@cache
 def output_schema(shape: type[Result]) -> Json:
     whole = shape.model_json_schema(mode="serialization")
     return _flat(whole, whole.get("$defs", {}), drop_null=False)
@@ -65,6 +64,7 @@ def _flat(schema: Json, definitions: Json, *, drop_null: bool) -> Json:
     return result
 
 
+@lru_cache(100)
 def contract(group: str | None = None) -> Json:
     """With `group`, only the operations of that group of commands."""
     operations = [
