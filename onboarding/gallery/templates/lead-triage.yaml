@@ -13,7 +13,7 @@ trigger:
   event: chat_started
   filter: event.client.stage == null
   input: {client: "{event.client}", message: "{event.text}"}
-  rate_limit: 60/h
+  rate_limit: 50/1d
 routine:
   inputs:
     good_lead:

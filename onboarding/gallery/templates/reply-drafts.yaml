@@ -13,7 +13,7 @@ trigger:
   event: new_mail
   filter: "!event.automatic"
   input: {mail: "{event}"}
-  rate_limit: 30/h
+  rate_limit: 50/1d
   poll_every: 1m
 routine:
   inputs:
