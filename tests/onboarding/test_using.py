@@ -184,6 +184,7 @@ async def test_an_owner_goes_from_the_gallery_through_set_up_to_a_review_that_is
     await page.get_by_role("button", name="Open the review").click()
 
     await page.wait_for_url("**/reviews/*/")
+    assert "cannot run until" not in await page.content()
     assert [review["status"] for review in owner.call("list_reviews")["items"]] == ["pending"]
 
 

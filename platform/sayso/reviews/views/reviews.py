@@ -21,7 +21,8 @@ from sayso.reviews import operations
 from sayso.reviews.memo import Memo
 from sayso.reviews.models import Review, reference
 from sayso.reviews.report import Report
-from sayso.reviews.services.decisions import access_review, present_status
+from sayso.reviews.services.decisions import access_review
+from sayso.reviews.services.staleness import fresh_plan
 from sayso.reviews.views.account import conduct_of, pins_of, pins_under
 from sayso.reviews.views.sections import section_of
 from sayso.reviews.views.trials import trials_of
@@ -74,7 +75,9 @@ def _decide(request: HttpRequest, grant: Grant, review_id: UUID) -> None:
 
 
 def _describe(grant: Grant, review: Review) -> dict[str, Any]:
-    report = Report.model_validate(review.report)
+    # While it waits, an owner may set up what blocked it, which changes nothing that it pins.
+    plan = fresh_plan(review)
+    report = Report.model_validate(plan.report.model_dump(mode="json") if plan else review.report)
     root = report.changes[0]
     after, before = pins_of(grant, review)
     revisions = {each.id: each for pins in (after, before) for each in pins.values()}
@@ -87,7 +90,8 @@ def _describe(grant: Grant, review: Review) -> dict[str, Any]:
     conduct = conduct_of(grant, report, after, before)
     for section in changes:
         conduct.mark_acts(section.part.slug, section.nodes)
-    status = present_status(review)
+    is_stale = plan is None and review.status == Review.Status.PENDING
+    status = Review.Status.STALE if is_stale else review.status
     context = {
         "review": review,
         "status": status,
