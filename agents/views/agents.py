@@ -17,6 +17,7 @@ from connectors.directory import Directory
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
 from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.long_lists import LongChecklist
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
@@ -37,9 +38,9 @@ class AgentForm(forms.Form):
     model = forms.ChoiceField(
         label="Model", initial=DEFAULT_ALIAS, help_text="One of those under Settings, Models."
     )
-    tools = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
-    skills = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
-    knowledge = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    tools = forms.MultipleChoiceField(required=False, widget=LongChecklist)
+    skills = forms.MultipleChoiceField(required=False, widget=LongChecklist)
+    knowledge = forms.MultipleChoiceField(required=False, widget=LongChecklist)
     memory = forms.BooleanField(
         label="It keeps documents and notes between tasks", required=False, initial=True
     )
@@ -50,10 +51,10 @@ class AgentForm(forms.Form):
         '{"mail.send": {"to": "owner@example.com"}}',
     )
     delegates = forms.MultipleChoiceField(
-        label="Agents that it may ask", required=False, widget=forms.CheckboxSelectMultiple
+        label="Agents that it may ask", required=False, widget=LongChecklist
     )
     routines = forms.MultipleChoiceField(
-        label="Routines that it may run", required=False, widget=forms.CheckboxSelectMultiple
+        label="Routines that it may run", required=False, widget=LongChecklist
     )
     builder = forms.BooleanField(
         label="It may draft routines and agents for a member who chats with it", required=False

@@ -13,6 +13,7 @@ from routines.definitions import ROUTINE
 from routines.models import Automation
 from sayso.accounts.grants import Grant
 from sayso.dashboard.forms import posted, problems_shown_on
+from sayso.dashboard.long_lists import LongSelect
 from sayso.registry.invoke import invoke
 from sayso.registry.operation import Operation
 from sayso.reviews.access import subjects
@@ -26,7 +27,7 @@ class AutomationForm(forms.Form):
     """For a new one or, given `existing`, for an edit."""
 
     noun: str
-    routine_id = forms.ChoiceField(label="Routine")
+    routine_id = forms.ChoiceField(label="Routine", widget=LongSelect)
     base_revision = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, request: HttpRequest, grant: Grant, existing: Automation | None) -> None:

@@ -17,6 +17,7 @@ from sales.messaging.services.channels import drafted
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.long_lists import LongSelect
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.outline import label_of
 from sayso.dashboard.pages import page
@@ -96,7 +97,9 @@ def edit_channel(
     kind = channel_kind(name)
     fields: dict[str, forms.Field] = {
         "title": forms.CharField(required=False, help_text="A web chat shows it to customers."),
-        "agent_id": forms.ChoiceField(label="Answered by", choices=_choices(grant, AGENT)),
+        "agent_id": forms.ChoiceField(
+            label="Answered by", choices=_choices(grant, AGENT), widget=LongSelect
+        ),
     }
     for key, info in kind.Settings.model_fields.items():
         fields[_SETTING + key] = field = field_for(info)

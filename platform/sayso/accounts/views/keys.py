@@ -15,6 +15,7 @@ from sayso.accounts.grants import Grant
 from sayso.accounts.operations.keys import create_api_key, list_api_keys, revoke_api_key
 from sayso.accounts.scopes import CUSTOMER_DATA_SCOPES, DEFAULT_SCOPES, Role, Scope
 from sayso.dashboard.forms import posted, submit
+from sayso.dashboard.long_lists import LongChecklist
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
 from sayso.reviews.access import subjects
@@ -37,9 +38,7 @@ class AgentPicker(forms.Form):
         required=False,
         widget=forms.RadioSelect,
     )
-    agent_ids = forms.MultipleChoiceField(
-        label="Only these", required=False, widget=forms.CheckboxSelectMultiple
-    )
+    agent_ids = forms.MultipleChoiceField(label="Only these", required=False, widget=LongChecklist)
 
     def __init__(self, data: Any, grant: Grant, **options: Any) -> None:
         super().__init__(data, **options)

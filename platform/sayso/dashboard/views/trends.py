@@ -6,14 +6,14 @@ from datetime import date, datetime, time, timedelta
 from typing import Any, TypeVar, cast
 
 from django.core.cache import cache
-from django.db.models import Count, Sum, Value
+from django.db.models import Count, Value
 
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
 from sayso.dashboard.charts import Chart, chart_of
 from sayso.dashboard.formats import money, status_look
 from sayso.runs.models import Run
-from sayso.spend.models import LedgerLine
+from sayso.spend.models import DayTotal
 from sayso.spend.money import dollars
 from sayso.spend.operations import Spend
 
@@ -53,14 +53,10 @@ def outcomes(grant: Grant, days: list[date]) -> dict[str, Any]:
 
 
 def spend_chart(grant: Grant, days: list[date], spend: Spend, today: date) -> Chart:
-    def add_up() -> tuple[dict[tuple[date, str], float], int]:
-        past = str(days[0]), str(min(days[-1], today - timedelta(days=1)))
-        lines = LedgerLine.objects.filter(account=grant.account, day__range=past)
-        rows = list(lines.values_list("day").annotate(total=Sum("cost"), lines=Count("*")))
-        spent = {(date.fromisoformat(day), "spent"): dollars(int(cost)) for day, cost, _ in rows}
-        return spent, sum(row[2] for row in rows)
-
-    amounts = _kept(grant, f"spend:{today}", days, add_up, 10 * _KEPT_S)
+    totals = DayTotal.objects.filter(
+        account=grant.account, day__range=(str(days[0]), str(days[-1]))
+    )
+    amounts = {(date.fromisoformat(each.day), "spent"): dollars(each.cost) for each in totals}
     amounts[today, "spent"] = spend.day_spent or 0
     return chart_of("Spend", days, amounts, {"spent": "accent"}, money, 0.01)
 
@@ -70,12 +66,11 @@ def _kept(
     name: str,
     days: list[date],
     read: Callable[[], tuple[T, int]],
-    seconds: int = _KEPT_S,
 ) -> T:
     """What took many rows to count is kept a while, so that a busy account's page is no slower."""
     key = f"{name}:{grant.account.id}:{grant.account.zone}:{days[0]}:{days[-1]}"
     if (found := cache.get(key)) is None:
         found, rows = read()
         if rows >= _MANY_ROWS:
-            cache.set(key, found, seconds)
+            cache.set(key, found, _KEPT_S)
     return cast(T, found)

@@ -10,18 +10,19 @@ from django.shortcuts import render
 
 from routines.definitions import ROUTINE
 from sayso.accounts.grants import Grant
+from sayso.dashboard.long_lists import LongSelect
 from sayso.dashboard.pages import page
 from sayso.dashboard.periods import PeriodForm
 from sayso.registry.paging import PageRequest, paginate
 from sayso.reviews.access import subjects
-from sayso.reviews.models import Revision
+from sayso.reviews.models import Revision, Subject
 from sayso.runs import services
 from sayso.runs.models import Run
 
 
 class RunFilter(PeriodForm):
     status = forms.ChoiceField(choices=Run.Status, required=False)
-    routine = forms.SlugField(required=False, widget=forms.Select)
+    routine = forms.SlugField(required=False, widget=LongSelect)
     mode = forms.ChoiceField(
         label="Kind of run", choices=[("", "Any"), *Run.Mode.choices], required=False
     )
@@ -29,7 +30,7 @@ class RunFilter(PeriodForm):
 
     def __init__(self, request: HttpRequest, grant: Grant) -> None:
         super().__init__(request.GET)
-        self._zone = grant.account.zone
+        self._grant, self._zone = grant, grant.account.zone
         titles = dict(subjects(grant, ROUTINE).values_list("slug", "draft__title"))
         if chosen := request.GET.get("routine"):
             titles.setdefault(chosen, "")  # A routine's runs outlast it.
@@ -39,12 +40,16 @@ class RunFilter(PeriodForm):
 
     def conditions(self) -> dict[str, Any]:
         given = self.cleaned_data
-        found = {"slug": given["routine"], "status": given["status"], "mode": given["mode"]}
+        found = {"status": given["status"], "mode": given["mode"]}
         if given["since"]:
             found["created_at__gte"] = self._start_of(given["since"])
         if given["until"]:
             found["created_at__lt"] = self._start_of(given["until"] + timedelta(days=1))
-        return {name: value for name, value in found.items() if value}
+        found = {name: value for name, value in found.items() if value}
+        if given["routine"]:  # Deleted ones may have had the same name.
+            named = Subject.of(self._grant).filter(kind=ROUTINE, slug=given["routine"])
+            found["subject__in"] = list(named.values_list("id", flat=True))
+        return found
 
     def _start_of(self, day: date) -> datetime:
         return datetime.combine(day, time.min, self._zone)
