@@ -3,7 +3,7 @@
     python -m benchmarks.large_account [--postgresql URL] [--only PATTERN] [--keep FOLDER]
 
 Each account is alone in an installation of its own. Every page and read operation is found by
-itself, with its filters and second pages, and is timed on both in turn. The cost is processor time,
+itself, with its filters and second pages, and is timed on both at once. The cost is processor time,
 which a busy machine disturbs far less than it does the clock. On PostgreSQL it includes the
 server's, so that has to be on this machine, and the URL a superuser's.
 """
@@ -15,6 +15,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +31,7 @@ from tests.support.tool_server import ToolServer
 SIZES = {"small": (110, 1000), "large": (1000, 100_000)}
 """Routines, then runs and clients. The small account has two pages of nearly every list."""
 TARGET = 2
+_both = ThreadPoolExecutor(2)
 
 
 @dataclass
@@ -97,22 +99,27 @@ class Compared:
 
 
 def report_reads(sides: list[Side], options: argparse.Namespace) -> None:
-    small, large = (side.inside("reads", "all_reads", side.account, options.only) for side in sides)
+    small, large = _both.map(
+        lambda s: s.inside("reads", "all_reads", s.account, options.only), sides
+    )
 
     def compare(label: str, repeats: int) -> Compared:
-        calls = zip(sides, (small[label], large[label]), strict=True)
-        return Compared(label, *(side.inside("meter", "cost", c, repeats) for side, c in calls))
+        def cost(side: Side, calls: dict[str, Any]) -> Any:
+            return side.inside("meter", "cost", calls[label], repeats)
+
+        return Compared(label, *_both.map(cost, sides, (small, large)))
 
     reads, exports = [], []
     for label in (label for label in small if label in large):
         if small[label].get("is_whole_export"):
             exports.append(compare(label, 0))
         else:
-            # Finding them was the warm-up. One try shows that most are level, and those that seem
-            # not to be get more, in case it was noise.
-            first = compare(label, 0)
-            is_doubtful = (first.misses or first.ratio > 1.6) and first.ratio < 8
-            reads.append(compare(label, 4) if is_doubtful else first)
+            # One try shows that most are level. The others get more, in case it was noise.
+            found = compare(label, 0)
+            if found.misses or not 0.6 < found.ratio < 1.6:
+                found = compare(label, 3)
+            if found.small["status"] == 200:
+                reads.append(found)
     reads.sort(key=lambda each: (each.misses, each.ratio), reverse=True)
     missing = sum(each.misses for each in reads)
     print(f"\n{'ratio':>6}{'ms of CPU':>16}{'queries':>10}{'kB':>14}  (small, large)")
@@ -139,7 +146,8 @@ def main() -> None:
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         model, tools = stack.enter_context(ModelServer()), stack.enter_context(ToolServer())
-        sides = [stack.enter_context(installed(s, folder, options, model, tools)) for s in SIZES]
+        preparing = [installed(size, folder, options, model, tools) for size in SIZES]
+        sides = list(_both.map(stack.enter_context, preparing))
         print(f"The accounts were ready after {time.monotonic() - began:.0f} s.", flush=True)
         report_reads(sides, options)
         if re.search(options.only, "writes"):

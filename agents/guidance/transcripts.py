@@ -47,5 +47,8 @@ def readable(grant: Grant) -> QuerySet[Conversation]:
     found = production(grant)
     if Scope.CONVERSATIONS_READ not in grant.scopes:
         return found.none()
-    opted_in = TranscriptAccess.objects.values("agent")
-    return found if grant.signed_in else found.filter(agent__in=opted_in)
+    if grant.signed_in:
+        return found
+    # Read first, since PostgreSQL cannot tell from a subquery that one agent has most chats.
+    opted_in = TranscriptAccess.objects.filter(agent__account=grant.account)
+    return found.filter(agent__in=list(opted_in.values_list("agent", flat=True)))

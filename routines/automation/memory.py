@@ -17,11 +17,12 @@ State = Claim.State
 
 def remembering_steps(routine: Subject) -> dict[str, BatchStep | None]:
     """By id. None is a step that is gone, whose memory is still kept."""
-    gone = {
-        step
-        for memory in (Claim, Cursor)
-        for step in memory.objects.filter(routine=routine).values_list("step", flat=True).distinct()
-    }
+    gone = set(Cursor.objects.filter(routine=routine).values_list("step", flat=True))
+    # From each step to the next, since DISTINCT would read every key.
+    claimed = Claim.objects.filter(routine=routine).order_by("step").values_list("step", flat=True)
+    id: str | None = ""
+    while (id := claimed.filter(step__gt=id).first()) is not None:
+        gone.add(id)
     return dict.fromkeys(sorted(gone)) | {
         step.id: step
         for revision_id in filter(None, (routine.draft_id, routine.live_id))

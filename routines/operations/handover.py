@@ -21,7 +21,7 @@ from sayso.reviews.access import access_subject
 from sayso.reviews.kinds import kind_named
 from sayso.reviews.models import Subject
 from sayso.runs.models import Run
-from sayso.runs.services import runs
+from sayso.runs.services import runs_of
 
 _HALTING = (
     "To stop one run, cancel it (`cancel_routine_run`). Its finished work is kept.",
@@ -87,7 +87,7 @@ def _costs(checked: Validation) -> Iterable[str]:
 
 
 def _untested(grant: Grant, routine: Subject) -> Iterable[str]:
-    tried = runs(grant).filter(subject=routine, revision=routine.latest).order_by("-created_at")
+    tried = runs_of(grant, revision=routine.latest.id).order_by("-created_at")
     for mode in (Run.Mode.PREVIEW, Run.Mode.REHEARSAL, Run.Mode.LIVE):
         name = "live run" if mode == Run.Mode.LIVE else mode.value
         if run := tried.filter(mode=mode).first():

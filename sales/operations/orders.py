@@ -72,7 +72,7 @@ def list_orders(grant: Grant, request: OrderQuery) -> Page[OrderView]:
         rows = Order.objects.filter(client=clients.access_client(grant, request.client_id))
     if request.query.strip():
         named = having_words(request.query, ["title", "external_id"])
-        rows = rows.filter(named | of_matching_clients(request.query))
+        rows = of_matching_clients(rows, request.query, or_else=named)
     if request.status:
         rows = rows.filter(status=request.status)
     if request.placed_since:

@@ -4,14 +4,16 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, Model, OuterRef, Q, QuerySet
 
 from sales.contacts import email_key, folded, is_email, searchable
 from sales.models import Client, SearchIndex, SearchText, Tagging
 from sayso.accounts.grants import Grant
+from sayso.database import listed
 from sayso.registry.paging import Page, PageRequest, paginate
 
 T = TypeVar("T")
+M = TypeVar("M", bound=Model)
 _FEW = 300
 _PHONE = re.compile(r"\+?[\d\s().-]+")
 
@@ -43,7 +45,10 @@ def page_of(
             few = few_tagged if few is None else few
             its_tag = Tagging.objects.filter(client=OuterRef("id"), key=folded(tag))
             clients = clients.filter(Exists(its_tag))
-        driving = _matching(query) if few is None else _matching_among(few, query)
+        if few is None:
+            driving = _matching(query)
+        else:
+            driving = _containing(query).filter(client__in=few).annotate(rowid=F("id"))
         order = ("-rowid",)
     else:
         driving = tagged if few is None else Tagging.objects.filter(client__in=few, key=folded(tag))
@@ -56,9 +61,20 @@ def page_of(
     return paginate(driving.select_related("client__stage"), request, present_client, order)
 
 
-def of_matching_clients(query: str) -> Q:
-    """Rows whose `client_id` is that of a client whom the query finds."""
-    return Q(client_id__in=_matching(query).values("client_id"))
+def of_matching_clients(rows: QuerySet[M], query: str, or_else: Q | None = None) -> QuerySet[M]:
+    """Those whose `client_id` is that of a client whom the query finds."""
+    few = list(_matching(query).values_list("client_id", flat=True)[: _FEW + 1])
+    if len(few) > _FEW:
+        # Some row on the way will match, which costs less than finding all the clients.
+        theirs = Q(Exists(_containing(query).filter(client=OuterRef("client_id"))))
+    elif or_else is None:
+        # Given the account too, SQLite would read through all of its rows.
+        return rows.model._default_manager.filter(
+            Exists(rows.filter(id=OuterRef("id"))), client_id__in=listed(few, "uuid")
+        )
+    else:
+        theirs = Q(client_id__in=listed(few, "uuid"))
+    return rows.filter(theirs | or_else if or_else else theirs)
 
 
 def _if_few(rows: QuerySet[Any], column: str) -> QuerySet[Any] | None:
@@ -66,9 +82,9 @@ def _if_few(rows: QuerySet[Any], column: str) -> QuerySet[Any] | None:
     return None if ids[_FEW:].exists() else ids
 
 
-def _matching_among(client_ids: QuerySet[Any], query: str) -> QuerySet[Any]:
-    found = (Q(text__contains=word) for word in _words(query))
-    return SearchText.objects.filter(*found, client__in=client_ids).annotate(rowid=F("id"))
+def _containing(query: str) -> QuerySet[SearchText]:
+    """As `_matching`, without the index, for clients that are found some other way."""
+    return SearchText.objects.filter(*(Q(text__contains=word) for word in _words(query)))
 
 
 def _words(query: str) -> list[str]:

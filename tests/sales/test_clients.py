@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.sales.conftest import add, listed, names
+from tests.sales.conftest import add, listed, names, upload
 
 
 def days_ago(days):
@@ -123,3 +123,38 @@ async def test_an_area_lists_its_own_operations_and_reads_are_audited(owner):
     assert {"list_orders", "get_order"} <= tools
     assert not {"list_clients", "upsert_order"} & tools
     assert owner.call("list_audit_events")["items"][0]["action"] == "list_orders"
+
+
+@pytest.mark.parametrize("stage", ["Common", "Rare"])
+def test_a_search_a_tag_and_a_stage_combine_whether_many_or_few_pass_each(owner, stage):
+    rows = [
+        (f"{'Baker' if n % 2 else 'Potter'} {n}", "Rare" if n < 12 else "Common", f"group{n % 3}")
+        for n in range(330)
+    ]
+    text = "\n".join(
+        map(",".join, [("Name", "Stage", "Tags", "Customer ID"), *(row + row[:1] for row in rows)])
+    )
+    owner.call("import_clients", **upload(text))
+
+    for query, tag in [("baker", ""), ("", "group1"), ("baker", "group1")]:
+        found = listed(owner, query=query, tag=tag, stage=stage, limit=1000)
+        assert {each["name"] for each in found} == {
+            name
+            for name, its, tags in rows
+            if its == stage and query in name.lower() and tag in tags
+        }
+
+
+@pytest.mark.parametrize("query", ["baker", "baker 329"], ids=["many match", "few match"])
+def test_orders_and_chats_are_found_by_their_client(owner, query):
+    text = "Name,Customer ID\n" + "\n".join(f"Baker {n},C{n}" for n in range(330))
+    owner.call("import_clients", **upload(text))
+    for client in ({"external_id": "C329"}, {"name": "Potter", "external_id": "P"}):
+        owner.call("upsert_order", client_id=add(owner, **client), title="Flour")
+        said = [{"role": "customer", "text": "Hello"}]
+        owner.call("import_conversation", agent_id="assistant", client=client, messages=said)
+    [baker] = listed(owner, external_id="C329")
+
+    for operation in ("list_orders", "list_customer_chats"):
+        found = owner.call(operation, query=query)["items"]
+        assert [each["client_id"] for each in found] == [baker["id"]]

@@ -2,7 +2,7 @@ from django.db import models
 
 from sayso.accounts.models import AccountRow
 
-_RESOLVED = models.Q(resolved_at__isnull=False)
+_OPEN, _RESOLVED = models.Q(resolved_at=None), models.Q(resolved_at__isnull=False)
 
 
 def entry_kinds() -> list[tuple[str, str]]:
@@ -44,7 +44,8 @@ class InboxEntry(AccountRow):
         ]
         indexes = [
             models.Index(fields=["account", "resolved_at", "created_at"]),
-            models.Index(fields=["account", "kind", "resolved_at", "created_at"]),
+            models.Index(fields=["account", "resolved_at", "kind", "created_at"]),
+            models.Index(fields=["account", "created_at"], condition=_OPEN, name="open_entries"),
             models.Index(fields=["account", "created_at"], condition=_RESOLVED, name="resolved"),
             models.Index(
                 fields=["account", "kind", "created_at"], condition=_RESOLVED, name="resolved_kinds"

@@ -27,7 +27,17 @@ _IS_HALTED = Sql("SELECT stopped OR suspended FROM accounts_account WHERE id = %
 
 
 def runs(grant: Grant) -> QuerySet[Run]:
-    found = Run.of(grant)
+    return _within(grant, Run.of(grant))
+
+
+def runs_of(grant: Grant, **belonging: Any) -> QuerySet[Run]:
+    """Of a subject or revision that the grant has reached. Given the account too, SQLite would
+    read through all of the account's.
+    """
+    return _within(grant, Run.objects.filter(**belonging))
+
+
+def _within(grant: Grant, found: QuerySet[Run]) -> QuerySet[Run]:
     if grant.agent_ids is None:
         return found
     return found.exclude(HasKeyIn("pins", Reach.of(grant).hidden_subjects))

@@ -108,7 +108,7 @@ def list_customer_chats(grant: Grant, request: ChatQuery) -> Page[ChatView]:
     if request.state:
         found = found.filter(_IN_STATE[request.state])
     if request.query.strip():
-        found = found.filter(of_matching_clients(request.query))
+        found = of_matching_clients(found, request.query)
     if request.client_id:
         found = of_client(found, access_client(grant, request.client_id).id)
     found = found.select_related("agent").defer("summary")

@@ -157,7 +157,7 @@ def list_outbox(grant: Grant, request: OutboxQuery) -> Page[OutboxItem]:
     if request.status:
         found = found.filter(status=request.status)
     if request.query.strip():
-        found = found.filter(of_matching_clients(request.query))
+        found = of_matching_clients(found, request.query)
     if request.client_id:
         found = found.filter(client=access_client(grant, request.client_id))
     return paginate(found, request, lambda message: _item(grant, message))

@@ -30,7 +30,7 @@ class ReplyForm(forms.Form):
 def conversations(request: HttpRequest, grant: Grant) -> HttpResponse:
     query = asked_for(request, "state", "client_id")
     listed = invoke(grant, chats.list_customer_chats, query)
-    clients = Client.of(grant).in_bulk([chat.client_id for chat in listed.items])
+    clients = Client.objects.in_bulk([chat.client_id for chat in listed.items])
     openings = Conversation.objects.filter(id__in=[chat.conversation_id for chat in listed.items])
     titles = dict(openings.values_list("id", "title"))
     rows = [

@@ -26,6 +26,7 @@ _TRIED = {
     "action": ["client", "nothing"],
     "target": ["0000000000004d", "nothing"],
     "since": [_MONTHS_AGO],
+    "added_since": [_MONTHS_AGO],
     "until": [_MONTHS_AGO],
     "email": ["client77@example.org"],
     "external_id": ["C77"],
@@ -64,11 +65,9 @@ def _operations(account, only, filtered):
             choices["query"] = _SEARCHES
         for given in _combinations(choices if filtered else {}):
             label = f"REST {name} {json.dumps(given) if given else ''}".strip()
-            answer = send(call := operation_call(account, name, required | given))
-            if answer.status_code != 200:
-                continue
-            yield label, call
-            if len(given) < 2 and (cursor := answer.json().get("next_cursor")):
+            yield label, (call := operation_call(account, name, required | given))
+            has_pages = filtered and "cursor" in fields and len(given) < 2 and "export" not in name
+            if has_pages and (cursor := send(call).json().get("next_cursor")):
                 later = required | given | {"cursor": cursor}
                 yield f"{label}, page 2", operation_call(account, name, later)
         if filtered and operation.scopes:
@@ -145,12 +144,12 @@ class _Filters(HTMLParser):
             self._forms.append(self._form)
         elif self._form is not None and tag in ("input", "select") and "name" in given:
             self._options = self._form[given["name"]] = list(_TRIED.get(given["name"], []))
-        elif self._form and tag == "option" and given.get("value") and len(self._options) < 8:
+        elif self._form and tag == "option" and given.get("value") and len(self._options) < 3:
             self._options.append(given["value"])
 
     def addresses(self):
         for links in self._links.values():
-            yield from links[:8]
+            yield from links[:4]
         for form in filter(None, self._forms):
             for given in filter(None, _combinations(form)):
                 yield f"{self._path}?{urlencode(given)}"

@@ -104,7 +104,9 @@ def inbox(request: HttpRequest, grant: Grant) -> HttpResponse:
     order = ("created_at", "id") if is_queue else ("-created_at", "-id")
     paging = PageRequest(cursor=request.GET.get("cursor"), limit=_PAGE_SIZE)
     listed = paginate(found, paging, lambda entry: entry, order)
-    counts = dict(entries(grant).filter(resolved_at=None).values_list("kind").annotate(Count("id")))
+    counts = dict(
+        entries(grant).filter(resolved_at=None).values_list("kind").annotate(n=Count("*"))
+    )
     groups = [
         (name, label, sum(counts.get(each, 0) for each in kinds))
         for name, (label, kinds) in _GROUPS.items()

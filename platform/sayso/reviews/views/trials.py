@@ -12,7 +12,7 @@ from sayso.dashboard.tables import Table, table_of
 from sayso.reviews.models import Review
 from sayso.reviews.report import Part
 from sayso.runs.models import Run
-from sayso.runs.services import output_of, runs
+from sayso.runs.services import output_of, runs_of
 from sayso.runs.views.progress import diagram_with_progress
 from sayso.runs.views.tally import tally_of
 
@@ -44,7 +44,7 @@ class Trial:
 def trials_of(
     grant: Grant, review: Review, root: Part, pins: Pins, conduct: Conduct
 ) -> Iterator[Trial]:
-    of_revision = runs(grant).filter(subject=review.subject, revision=root.revision_id)
+    of_revision = runs_of(grant, revision=root.revision_id)
     reviewed = {ref: revision.id.hex for ref, revision in pins.items()}
     for mode in (Run.Mode.PREVIEW, Run.Mode.REHEARSAL):
         if (run := of_revision.filter(mode=mode).order_by("created_at").last()) is None:

@@ -55,9 +55,10 @@ class RunFilter(PeriodForm):
         return datetime.combine(day, time.min, self._zone)
 
 
-def run_rows(grant: Grant) -> QuerySet[Run]:
+def run_rows(grant: Grant, **belonging: Any) -> QuerySet[Run]:
     """What `runs/_table.html` shows, in one query. A join would be made before the limit."""
-    found = services.runs(grant).filter(program=ROUTINE).defer("options", "pins", "warnings")
+    among = services.runs_of(grant, **belonging) if belonging else services.runs(grant)
+    found = among.filter(program=ROUTINE).defer("options", "pins", "warnings")
     revision = Revision.objects.filter(id=OuterRef("revision_id"))
     return found.annotate(
         revision_number=Subquery(revision.values("number")),
@@ -73,7 +74,11 @@ def runs(request: HttpRequest, grant: Grant) -> HttpResponse:
     if form.is_valid():
         wanted = form.conditions()
         paging = PageRequest(cursor=request.GET.get("cursor"))
-        listed = paginate(run_rows(grant).filter(**wanted), paging, lambda run: run)
+        rows = run_rows(grant)
+        # Previews and rehearsals are few, and have an index of their own.
+        if "subject__in" in wanted and wanted.get("mode", Run.Mode.LIVE) == Run.Mode.LIVE:
+            rows = run_rows(grant, subject__in=wanted["subject__in"])
+        listed = paginate(rows.filter(**wanted), paging, lambda run: run)
         context |= {
             "runs": listed.items,
             "next_cursor": listed.next_cursor,
