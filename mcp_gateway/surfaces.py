@@ -27,7 +27,7 @@ class Address:
 
 @cache
 def addresses() -> dict[str, Address]:
-    offered = [operation for operation in all_operations().values() if operation.surfaces]
+    offered = [operation for operation in all_operations().values() if operation.scopes]
     found = [
         Address("/mcp", {operation.name: operation for operation in offered}, frozenset(Scope))
     ]
