@@ -15,7 +15,7 @@ from sayso.runs.execution import Execution
 from sayso.runs.fanout import is_whole_run
 from sayso.runs.interrupts import Halt
 from sayso.runs.journal import CHILD, DONE, Place
-from sayso.spend.allowance import Allowance
+from sayso.spend.allowance import Allowance, UsedUp
 from sayso.spend.money import nanos
 
 
@@ -64,7 +64,12 @@ async def run_child(
     frame.attempt = attempt
     steps = run_steps(routine.steps, frame, inside(place, CHILD), input)
     limit = routine.limits.timeout
-    output = await (steps if limit is None else within(limit, steps, f'routine "{slug}"'))
+    try:
+        output = await (steps if limit is None else within(limit, steps, f'routine "{slug}"'))
+    except Halt as halt:
+        if isinstance(halt.failure, UsedUp) and halt.failure.allowance is own:
+            raise halt.failure from None
+        raise
     journal.note(place, ROUTINE, DONE)
     return output
 

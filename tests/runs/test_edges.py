@@ -1,5 +1,7 @@
 """Where limits, failures, waits and retries meet."""
 
+import pytest
+
 from tests.support.callers import routine_yaml
 from tests.support.installation import eventually
 from tests.support.steps import each, say
@@ -24,6 +26,29 @@ def test_max_calls_lets_the_calls_that_it_allows_finish(owner, model):
     assert model.stats()["calls"] == 3
     assert owner.retry(run)["output"] == [f"echo: {item}" for item in "abcde"]
     assert model.stats()["calls"] == 5
+
+
+@pytest.mark.parametrize(
+    ("limits", "code"), [({"max_calls": 1}, "max_calls"), ({"max_cost": 0.000001}, "over_budget")]
+)
+def test_a_childs_own_limit_fails_only_the_step_that_called_it(owner, limits, code):
+    tolerant = each("{input.words}", say("{item}") | {"on_error": "continue"}, max_items=5)
+    child = owner.publish(routine_yaml([tolerant], name="child", limits=limits))
+    calling = {"routine": child, "input": {"words": "{item}"}}
+    batch = each([["a", "b"], []], calling) | {"id": "batch"}
+
+    run = owner.run([batch, say("after"), {"value": "{failures.batch[0].error.code}"}])
+
+    assert (run["status"], run["failed_items"], run["output"]) == ("partial", 1, code)
+
+
+def test_a_parents_limit_stops_the_run_from_inside_a_child(owner):
+    child = owner.publish(routine_yaml([say("a"), say("b")], name="child"))
+    steps = [{"routine": child, "on_error": "continue"}, {"value": "went on"}]
+
+    run = owner.run(routine_yaml(steps, limits={"max_calls": 1}))
+
+    assert (run["status"], run["error"]["code"]) == ("failed", "max_calls")
 
 
 def test_a_call_that_was_never_sent_is_not_counted(owner, model):

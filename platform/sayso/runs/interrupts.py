@@ -7,7 +7,10 @@ Waits = dict[str, float | None]
 
 
 class Halt(Exception):
-    """The whole run stops: it was cancelled, or met a fault that every item would meet."""
+    """The whole run stops: it was cancelled, or met a fault that every item would meet.
+
+    One for a child routine's own limit goes only as far as that child, which then fails.
+    """
 
     def __init__(self, failure: Failure) -> None:
         super().__init__(failure.message)

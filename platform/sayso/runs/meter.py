@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sayso.errors import Failure
 from sayso.runs.execution import Execution
 from sayso.runs.interrupts import Halt
-from sayso.spend.allowance import Allowance
+from sayso.spend.allowance import Allowance, UsedUp
 from sayso.spend.till import NO_CHARGE, Charge, Payer, Reservation
 from sayso.spend.tokens import TokenClaim
 
@@ -37,6 +37,8 @@ class Hold:
             self.settle(NO_CHARGE)
             if isinstance(error, Failure):
                 error.step = step
+                if isinstance(error, UsedUp) and error.allowance is not allowances[-1]:
+                    raise Halt(error) from None  # A child routine's, which ends only that child.
                 raise execution.stop(Halt(error)) from None
             raise
 

@@ -8,6 +8,12 @@ from sayso.errors import Failure
 from sayso.spend.money import in_words
 
 
+class UsedUp(Failure):
+    def __init__(self, allowance: "Allowance", code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.allowance = allowance
+
+
 @dataclass(slots=True)
 class Allowance:
     name: str
@@ -20,7 +26,8 @@ class Allowance:
 
     def check_calls(self) -> None:
         if self.max_calls is not None and self.calls >= self.max_calls:
-            raise Failure(
+            raise UsedUp(
+                self,
                 "max_calls",
                 f'"{self.name}" reached its limits.max_calls of {self.max_calls} Agent calls. '
                 "Retry the run to go on, or raise the limit.",
@@ -37,7 +44,8 @@ class Allowance:
             raise
         if amount and self.spent + amount > self.max_cost:
             self._wake_next()
-            raise Failure(
+            raise UsedUp(
+                self,
                 "over_budget",
                 f"The next model call could cost up to {in_words(amount)}, which would pass "
                 f'the limits.max_cost of "{self.name}", {in_words(self.max_cost)}. '
