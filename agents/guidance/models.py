@@ -47,6 +47,9 @@ class Version(models.Model):
     approved_at = models.DateTimeField(null=True)
     label = models.TextField()
     content = models.TextField(help_text="Its shape, as JSON.")
+    switches = JsonText(
+        null=True, help_text="Its artifact's `enabled` and `tool`, for a rollback to bring back."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["artifact", "number"], name="one_version")]

@@ -16,7 +16,7 @@ from agents.guidance.artifacts import (
 )
 from agents.guidance.models import Artifact, Version
 from agents.guidance.services import changes, editing
-from agents.guidance.services.drafts import retire_reviews, save_drafts
+from agents.guidance.services.drafts import draft_again, save_drafts
 from agents.guidance.shapes import SHAPES, Key
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
@@ -179,9 +179,7 @@ def approve_artifact(grant: Grant, request: ArtifactRevision) -> ReviewSummary:
     artifact = request.lock(grant)
     if request.revision != artifact.latest.number:
         raise Conflict(f'"{artifact.key}" has a newer draft, so nothing went live. Read it first.')
-    review = changes.approve_now(grant, artifact.agent, [artifact.key])
-    retire_reviews(artifact.agent)
-    return _summary(review)
+    return _summary(changes.approve_now(grant, artifact.agent, [artifact.key]))
 
 
 @operation(SignedIn.OWNER, "artifacts roll-back", Does.ADD)
@@ -191,7 +189,8 @@ def request_artifact_rollback(grant: Grant, request: ArtifactRevision) -> Review
     old = access_version(artifact, number)
     if old.approved_at is None or old.id == artifact.live_id:
         raise Conflict(f"Revision {number} is not one that was live before. Choose another.")
-    editing.restore(grant, artifact, number)
+    earlier, remove = ([], [artifact.key]) if old.removed else ([old], [])
+    draft_again(grant, artifact.agent, earlier, remove)
     note = f"Roll back to revision {number}."
     return _summary(changes.request_change(grant, artifact.agent, [artifact.key], note))
 

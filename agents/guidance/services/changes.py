@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.guidance.artifacts import by_key, shape_of, text_of
 from agents.guidance.embedding import start_embedding
 from agents.guidance.models import Artifact, Change, Version
-from agents.guidance.services.drafts import save_drafts
+from agents.guidance.services.drafts import draft_again, retire_reviews
 from agents.guidance.shapes import QA, SHAPES
 from sayso.accounts.grants import Grant
 from sayso.errors import Conflict, Forbidden, NotFound
@@ -69,9 +69,9 @@ def request_undo(grant: Grant, change: Change) -> Review | None:
             f'"{moved[0]}" has changed again since. Roll back the later change first, or roll '
             "back each artifact from its own history."
         )
-    back = [shape_of(was) for was, _ in moves if was and not was.removed]
+    back = [was for was, _ in moves if was and not was.removed]
     added = [to.artifact.key for was, to in moves if not was or was.removed]
-    saved = save_drafts(grant, change.agent, back, added)
+    saved = draft_again(grant, change.agent, back, added)
     return request_change(grant, change.agent, saved, f"Roll back the {change.subject}.")
 
 
@@ -86,9 +86,19 @@ def apply_change(change: Change) -> None:
     """Only the approval of its review calls this, after checking that nothing has moved."""
     off: list[int] = []
     on: list[int] = []
+    left: list[Version] = []
+    resumed: list[Artifact] = []
     for was, to in moves_of(change):
-        is_same = was and not was.removed and not to.removed and was.kind == to.kind
-        if not is_same:
+        artifact = to.artifact
+        if was and not was.removed:
+            was.switches = [artifact.enabled, artifact.tool]
+            left.append(was)
+            if not to.removed and was.kind == to.kind:
+                continue
+        if to.switches:
+            artifact.enabled, artifact.tool = to.switches
+            resumed.append(artifact)
+        else:
             (off if to.removed or SHAPES[to.kind].starts_disabled else on).append(to.id)
     ids = [to for _, to in change.moves]
     artifacts = change.agent.artifacts
@@ -96,6 +106,9 @@ def apply_change(change: Change) -> None:
     artifacts.filter(draft__in=ids).update(live=F("draft"))
     artifacts.filter(draft__in=off).update(enabled=False, tool="")
     artifacts.filter(draft__in=on).update(enabled=True, tool="")
+    Version.objects.bulk_update(left, ["switches"], batch_size=200)
+    Artifact.objects.bulk_update(resumed, ["enabled", "tool"], batch_size=200)
+    retire_reviews(change.agent, but=change.subject)
     entries = Version.objects.filter(id__in=ids, kind=QA.kind, removed=False)
     start_embedding(change.agent, list(entries.values_list("id", flat=True)))
 

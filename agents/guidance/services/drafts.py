@@ -63,8 +63,20 @@ def save_drafts(
     return known
 
 
-def retire_reviews(agent: Subject) -> None:
+def draft_again(
+    grant: Grant, agent: Subject, earlier: Sequence[Version], remove: Collection[str] = ()
+) -> dict[str, Artifact]:
+    """For an owner's rollback: what was withdrawn comes back enabled and bound as it last was."""
+    saved = save_drafts(grant, agent, list(map(shape_of, earlier)), remove)
+    drafts = {artifact.id: artifact.latest for artifact in saved.values()}
+    for version in earlier:
+        drafts[version.artifact_id].switches = version.switches
+    Version.objects.bulk_update(drafts.values(), ["switches"], batch_size=200)
+    return saved
+
+
+def retire_reviews(agent: Subject, but: Subject | None = None) -> None:
     """Take the reviews of its artifacts that can no longer be approved out of the inbox."""
     waiting = Subject.objects.filter(change__agent=agent, reviews__status=Review.Status.PENDING)
-    if moved := [change.reference for change in waiting]:
+    if moved := [change.reference for change in waiting if change != but]:
         retire_stale(agent.account, moved)

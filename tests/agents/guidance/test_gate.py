@@ -100,6 +100,43 @@ def test_an_artifact_and_a_whole_change_can_be_rolled_back(owner, model):
     assert "All night." in prompt_for(owner, model)
 
 
+def test_a_rollback_brings_back_what_was_removed_as_it_was(owner, shop, hire):
+    stock = {**ASSISTANT, "artifact_key": "stock"}
+    hire("assistant", tools=["shop.echo"])
+    give(owner, "tool_requirement", {"artifact_key": "stock", "title": "Check stock"})
+    give(owner, "qa", HOURS)
+    owner.call("bind_required_tool", **stock, tool="shop.echo")
+    switch(owner, "hours", False)
+
+    def approved(review):
+        owner.call("approve_review", review_id=review["review_id"])
+        found = owner.call("list_artifacts", **ASSISTANT)["items"]
+        return [(each["state"], each["tool"]) for each in found]
+
+    for key in ("stock", "hours"):
+        owner.call("remove_artifact", **ASSISTANT, artifact_key=key)
+    removal = review_of(owner)
+    assert approved(removal) == []
+    back = approved(owner.call("request_change_rollback", **removal))
+    assert back == [("disabled", None), ("live", "shop.echo")]
+
+    owner.call("remove_artifact", **stock)
+    approved(review_of(owner))
+    assert approved(owner.call("request_artifact_rollback", **stock, revision=1)) == back
+
+
+def test_approving_a_review_takes_one_that_overlaps_it_out_of_the_inbox(owner, key):
+    draft(key, "qa", HOURS)
+    key.call("request_artifact_review", **ASSISTANT, artifact_keys=["hours"])
+    draft(key, "workflow", QUOTE)
+    both = review_of(key)
+    assert len(owner.inbox("review")) == 2
+
+    owner.call("approve_review", **both)
+
+    assert owner.inbox("review") == []
+
+
 def test_a_removal_needs_approval_too(owner, key, model):
     give(owner, "qa", HOURS)
     key.call("remove_artifact", **ASSISTANT, artifact_key="hours")
