@@ -67,11 +67,12 @@ class ChatCompletions:
         calls: dict[object, Json] = {}
         arguments: dict[object, list[str]] = {}
         details: list[Json] = []
-        finish = usage = None
+        finish = usage = server = None
         async for event in events:
             if event.get("error"):
                 raise ReportedError(event["error"])
             usage = event.get("usage") or usage
+            server = server or event.get("system_fingerprint")
             for choice in event.get("choices") or ():
                 finish = choice.get("finish_reason") or finish
                 delta = choice.get("delta") or {}
@@ -91,7 +92,8 @@ class ChatCompletions:
             call["function"]["arguments"] = "".join(arguments[index])
         message: Json = {name: "".join(parts) for name, parts in texts.items()}
         message |= {"tool_calls": list(calls.values()), "reasoning_details": _joined(details)}
-        return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}
+        choices = [{"message": message, "finish_reason": finish}]
+        return {"choices": choices, "usage": usage, "system_fingerprint": server}
 
     def reply(self, target: Target, response: Json) -> Reply:
         if response.get("error"):
@@ -110,9 +112,10 @@ class ChatCompletions:
             stop = "refused"
         elif finish in ("length", "repetition"):
             stop = "cut_off"
-        elif message.get("tool_calls"):
-            return _tool_reply(message, text, usage)
-        return Reply(text, [], stop, usage)
+        calls_tools = stop == "done" and message.get("tool_calls")
+        reply = _tool_reply(message, text, usage) if calls_tools else Reply(text, [], stop, usage)
+        reply.may_have_skipped = response.get("system_fingerprint") == "fp_ollama"
+        return reply
 
 
 def _joined(details: list[Json]) -> list[Json]:

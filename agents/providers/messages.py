@@ -77,6 +77,8 @@ class Reply:
     # They are sent back unchanged, and only to the model that `origin` names.
     native: list[Json] | None = None
     origin: str = ""
+    # Its server drops what does not fit the context, and only `usage` shows that.
+    may_have_skipped: bool = False
 
     def as_json(self) -> Json:
         """A compact form for the journal, which leaves out whatever is usual."""

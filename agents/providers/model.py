@@ -40,6 +40,8 @@ _DISPENSABLE = {
 # Reasoning is sealed to the key and to all that preceded it. After a wait or a restart, the key,
 # the system prompt or the tools may have changed.
 _STALE_REASONING = re.compile(r"Invalid `signature`|invalid_encrypted_content")
+# No token spans two words, or two values in JSON, so counting these gives too few tokens.
+_WORD = re.compile(r'[^\s",:]+')
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,21 @@ class Call:
             reply.origin = model.target.origin
         if not (reply.usage.all_input_tokens or reply.usage.output_tokens):
             reply.usage = self._estimate(reply)
+        elif reply.may_have_skipped:
+            self._require_read_whole(reply.usage.all_input_tokens)
         return reply
+
+    def _require_read_whole(self, tokens: int) -> None:
+        """The model's own turns are not counted, since a template may leave out their thinking."""
+        given = (each.text for each in self._prompt.messages if not isinstance(each, Reply))
+        words = sum(1 for text in (self._prompt.system, *given) for _ in _WORD.finditer(text))
+        if 0 < tokens < words:
+            message = (
+                f'Ollama gave "{self._model.name}" only {tokens:,} tokens of a longer prompt, so '
+                "its reply was not used. Start Ollama with a larger OLLAMA_CONTEXT_LENGTH, or "
+                "send less."
+            )
+            raise ProviderFault("prompt_too_long", message, maybe_billed=True)
 
     def _drop_reasoning(self) -> bool:
         """Write the conversation as for another model. False if that changes nothing."""

@@ -160,3 +160,16 @@ async def test_broken_unicode_is_a_fault_of_that_call_alone(model):
     fault = await fault_of(model, "\ud83d")
 
     assert (fault.code, flags(fault)) == ("prompt_unwritable", set())
+
+
+@pytest.mark.parametrize("kind", ["openai_compatible"], indirect=True)
+async def test_a_prompt_that_ollama_cut_is_too_long(server, kind, on_text):
+    ollama, other = (model_at(server.url, kind, name=name) for name in ("small:8b", "small"))
+    whole, cut = (f"[[say:ok]][[usage:{tokens}:1]]" + " word" * 3000 for tokens in (3010, 2050))
+
+    fault = await fault_of(ollama, cut, on_text)
+
+    assert fault.code == "prompt_too_long"
+    assert "OLLAMA_CONTEXT_LENGTH" in fault.message
+    for model, text in ((ollama, whole), (other, cut)):
+        assert (await model.prepare(Prompt("", [UserText(text)])).send(on_text)).text == "ok"

@@ -24,7 +24,8 @@ Directives are left out of the echo, so passing a reply on does not trigger them
 round trip is two requests with the same last user message, and /stats counts both.
 
 Like the real services, it refuses tools whose arguments are not a plain object, and a request for
-encrypted reasoning from a model named gpt-4….
+encrypted reasoning from a model named gpt-4…. For a model with a tag, such as small:8b, Chat
+Completions signs its answers as Ollama does.
 
 POST /v1/embeddings gives texts similar vectors if they share words, in any order of letters.
 

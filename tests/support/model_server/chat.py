@@ -54,6 +54,8 @@ def whole(body: Json, answer: Answer) -> Json:
         "object": "chat.completion",
         "choices": [{"index": 0, "message": message, "finish_reason": finish}],
     }
+    if ":" in str(body.get("model")):
+        completion["system_fingerprint"] = "fp_ollama"
     if answer.usage:
         uncached, output, read, written = answer.usage
         prompt = uncached + read + written
