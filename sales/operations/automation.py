@@ -20,7 +20,6 @@ from sayso.registry.operation import Does, Surface, operation
 from sayso.registry.paging import Page, PageRequest
 from sayso.registry.shapes import Request, Result
 
-_CHAT_EVENTS = (changes.CHAT_STARTED, changes.CUSTOMER_REPLIED)
 _BESIDE_THE_TRANSCRIPT = ("client_id", "client", "conversation_id")
 
 
@@ -82,7 +81,8 @@ def _within(grant: Grant, found: list[Change]) -> list[Change]:
     """Without what happened in the chats of agents outside the grant."""
     if grant.agent_ids is None:
         return found
-    chat_of = {c.id: UUID(c.payload["conversation_id"]) for c in found if c.event in _CHAT_EVENTS}
+    in_chats = (change for change in found if change.event in changes.CHAT_EVENTS)
+    chat_of = {change.id: UUID(change.payload["conversation_id"]) for change in in_chats}
     own = set(conversations(grant).filter(id__in=chat_of.values()).values_list("id", flat=True))
     return [change for change in found if change.id not in chat_of or chat_of[change.id] in own]
 
@@ -91,6 +91,6 @@ def _view(grant: Grant, change: Change) -> ChangeView:
     data = change.payload
     # A key reads transcripts only through the operations that check each agent's opt-in.
     may_read = Scope.CONVERSATIONS_READ in grant.scopes and grant.credential_id is None
-    if change.event in _CHAT_EVENTS and not may_read:
+    if change.event in changes.CHAT_EVENTS and not may_read:
         data = {name: data[name] for name in _BESIDE_THE_TRANSCRIPT if name in data}
     return ChangeView.from_row(change, id=change.number, at=change.created_at, data=data)

@@ -12,12 +12,15 @@ from sayso.runs.models import Run
 
 SOURCE = "sales"
 CHAT_STARTED, CUSTOMER_REPLIED = "chat_started", "customer_replied"
+UNPROVEN_MESSAGE = "unproven_message"
+CHAT_EVENTS = (CHAT_STARTED, CUSTOMER_REPLIED, UNPROVEN_MESSAGE)
 STAGE_CHANGED, ORDER_PLACED, ORDER_UPDATED = "stage_changed", "order_placed", "order_updated"
 CLIENT_CREATED, CLIENT_UPDATED = "client_created", "client_updated"
 OPTED_OUT, CLIENT_ERASED = "opted_out", "client_erased"
 EVENTS = {
     CHAT_STARTED: "A customer began a chat. It also has `conversation_id`, `channel` and `text`.",
     CUSTOMER_REPLIED: "A customer wrote in a chat that had begun. It has the same fields.",
+    UNPROVEN_MESSAGE: "A mail that anyone could have sent in a client's name. It has them too.",
     STAGE_CHANGED: "A client moved in the pipeline. It also has `stage` and `previous_stage`.",
     ORDER_PLACED: "A client placed an order. It also has `order`.",
     ORDER_UPDATED: "An order changed. It also has `order` and `previous_status`.",

@@ -120,7 +120,7 @@ def _transcripts(account_id: UUID, before: datetime) -> Iterator[int]:
 def _blank_in_feed(ids: set[UUID]) -> None:
     """The feed of Sales quotes customers. Its rows stay, for readers that are behind."""
     clients = Conversation.objects.filter(id__in=ids).values("client_id")
-    quoting = (changes.CHAT_STARTED, changes.CUSTOMER_REPLIED)
+    quoting = changes.CHAT_EVENTS
     for change in list(Change.objects.filter(client_id__in=clients, event__in=quoting)):
         if UUID(change.payload["conversation_id"]) in ids:
             change.payload["text"] = ""

@@ -28,6 +28,8 @@ class Arrival:
     """What the kind needs to answer in place."""
     is_proven: bool = True
     """If not, anyone could have sent it in their name."""
+    quotes: tuple[UUID, ...] = ()
+    """The parcels that it says it answers. Only someone who was shown one knows its id."""
     has_left: bool = False
     """They blocked the channel. There is no text."""
 

@@ -1,6 +1,6 @@
 """Taking in what a customer sent. Call it inside a transaction."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -8,7 +8,7 @@ from agents.conversations.models import Conversation, Message
 from agents.conversations.services import add_message, ask
 from sales.contacts import is_email
 from sales.messaging.channels.kind import MAX_TEXT, Arrival
-from sales.messaging.models import Thread
+from sales.messaging.models import Outgoing, Thread
 from sales.messaging.services import opt_outs, silences, takeover
 from sales.messaging.services.channels import Configured
 from sales.messaging.services.replies import SAYSO
@@ -25,6 +25,7 @@ def receive(channel: Configured, arrival: Arrival) -> bool:
     """False for a duplicate."""
     account_id = channel.row.account_id
     changes.lock(account_id)
+    began = timezone.now()
     thread = thread_at(channel, arrival.address)
     if thread and thread.receipts.filter(key=arrival.key).exists():
         return False
@@ -42,11 +43,20 @@ def receive(channel: Configured, arrival: Arrival) -> bool:
     thread.context, thread.settled = arrival.context, False
     thread.save(update_fields=["context", "settled"])
     event = changes.CUSTOMER_REPLIED if conversation.last_number else changes.CHAT_STARTED
+    if _is_in_doubt(arrival, thread, began):
+        event = changes.UNPROVEN_MESSAGE
     silences.end(thread.client)
     _answer(channel, thread, conversation, text)
     more = {"conversation_id": conversation.id, "channel": channel.row.subject.slug, "text": text}
     changes.record_event(account_id, event, changes.about(thread.client) | more)
     return True
+
+
+def _is_in_doubt(arrival: Arrival, thread: Thread, began: datetime) -> bool:
+    """Whether a stranger could be speaking for a client. One who is new has nothing to lose."""
+    if arrival.is_proven or thread.client.created_at >= began:
+        return False
+    return not Outgoing.objects.filter(id__in=arrival.quotes, client=thread.client).exists()
 
 
 def _storable(text: str) -> str:

@@ -106,6 +106,29 @@ def test_only_a_mail_that_the_server_vouches_for_changes_anything(owner, desk):
     assert changes_made("real@example.org", passed) == 2
 
 
+def test_a_mail_that_anyone_could_have_sent_is_not_the_clients_event(owner, desk, mail):
+    known, other = "known@example.org", "another@example.org"
+    for address in (known, other):
+        client_id = owner.call("upsert_client", email=address)["id"]
+        owner.call("send_message", client_id=client_id, text="Offer")
+    eventually(lambda: len(outbox(owner, status="sent")) == 2)
+    theirs, others = (mail.smtp.to(address)[0]["Message-ID"] for address in (known, other))
+
+    desk.receive(
+        letter("Re: Offer", b"forged", From=known, In_Reply_To=others),
+        letter("Re: Offer", b"real", From=known, In_Reply_To=theirs),
+        letter("Re: Offer", b"new", From="new@example.org", In_Reply_To="<1@x>"),
+    )
+
+    def heard():
+        changes = owner.call("list_sales_changes")["items"]
+        return {c["data"]["text"]: c["event"] for c in changes if "text" in c["data"]}
+
+    eventually(lambda: len(heard()) == 3)
+    expected = {"forged": "unproven_message", "real": "customer_replied", "new": "chat_started"}
+    assert heard() == expected
+
+
 def test_a_bounce_fails_the_message_that_it_quotes_and_a_delay_does_not(owner, desk, mail):
     sent = {}
     for action in ("delayed", "failed"):

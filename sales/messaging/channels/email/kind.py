@@ -22,7 +22,8 @@ _MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,900}>")
 _ROBOT = re.compile(r"(no-?reply|do-?not-?reply|postmaster)[@+]")
 _FORGED = "A mail was not answered, because its sender failed the DMARC check."
 _BOUNCED = "A mail bounced. The notice in the mailbox says whose address it was."
-_OWN_ID = re.compile(rb"(?im)^\W*Message-ID:\s*<([0-9a-f]{32})\.sayso@")
+_OWN_ID = r"<([0-9a-f]{32})\.sayso@"
+_QUOTED_OWN_ID = re.compile(rf"(?im)^\W*Message-ID:\s*{_OWN_ID}".encode())
 _ACTION = re.compile(rb"(?im)^Action: *(\w+)")
 _COMMENT_OR_QUOTE = re.compile(r'"(?:\\.|[^"\\])*"|\((?:\\.|[^()\\])*\)')
 
@@ -157,7 +158,7 @@ async def _note_bounce(imap: Imap, letter: dict[str, Any], fetched: Fetched) -> 
     actions = {action.lower() for action in _ACTION.findall(report)}
     if actions and b"failed" not in actions:
         return  # It tells of a delay or a delivery.
-    if quoted := _OWN_ID.search(report):
+    if quoted := _QUOTED_OWN_ID.search(report):
         fetched.bounced.append(UUID(quoted[1].decode()))
     else:
         fetched.notices.append(_BOUNCED)
@@ -173,7 +174,10 @@ def _arrival(key: str, sender: str, letter: dict[str, Any], is_proven: bool) -> 
         text += f"\n[Attachments, which Sayso does not read: {count}.]"
     context = {"subject": subject, "references": references}
     text, name = text or "[Empty.]", letter["from_name"]
-    return Arrival(sender, key, text, name, sender, context=context, is_proven=is_proven)
+    quotes = tuple(map(UUID, re.findall(_OWN_ID, f"{letter['in_reply_to']} {references}")[:20]))
+    return Arrival(
+        sender, key, text, name, sender, context=context, is_proven=is_proven, quotes=quotes
+    )
 
 
 KIND = Email()
