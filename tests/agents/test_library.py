@@ -38,6 +38,6 @@ def test_what_is_live_and_uses_an_agent_is_in_its_review_and_bars_its_deletion(o
     review = owner.call("request_review", agent_id="writer")
     page = read(owner, f"/reviews/{review['review_id']}/")
 
-    assert "Agents that it can reach: none → assistant." in page
+    assert "Agents that it can reach: none → assistant" in page
     assert "It also affects what is live: the routine “example”" in page
     assert "routine example" in owner.refusal("delete_agent", agent_id="writer")["message"]
