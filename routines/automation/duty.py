@@ -24,7 +24,12 @@ _BREATH_S = 0.005
 
 async def watch() -> None:
     rung, contacts, tidy_at = asyncio.Event(), Contacts(), time.time() + 60
-    stop_listening = Bell.AUTOMATION.listen(lambda notes: crew.is_called(notes) and rung.set())
+
+    def hear(notes: set[bytes]) -> None:
+        if crew.is_called(notes):
+            rung.set()
+
+    stop_listening = Bell.AUTOMATION.listen(hear)
 
     def keep_tidy() -> None:
         nonlocal tidy_at

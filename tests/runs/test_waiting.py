@@ -184,12 +184,30 @@ def test_a_large_batch_that_waits_on_its_worker_can_be_cancelled(owner):
     assert owner.inbox("question") == []
 
 
-def test_runs_that_are_due_again_as_soon_as_they_are_parked_keep_their_worker(sayso, owner):
-    leases = "from sayso.runs.models import Worker; result = str(Worker.objects.get().id)"
-    name = owner.publish([{"wait": f"{0.001 * (1 + n % 3)}s"} for n in range(30)])
-    before = sayso.execute(leases)
+def test_a_run_that_is_claimed_in_the_commit_that_parks_it_finds_its_last_rows(sayso, owner):
+    run_id = owner.run([{"wait": "1h"}])["run_id"]
 
-    runs = [owner.start(name) for _ in range(12)]
+    # No call from outside can put both in one commit, so this plays the worker.
+    written, found = sayso.execute(
+        f"""
+        async def park_and_claim():
+            from django.db import connection
+            from sayso.runs import commits, journal, leases, models
 
-    assert {ended(owner, run_id)["status"] for run_id in runs} == {"succeeded"}
-    assert sayso.execute(leases) == before
+            run, lease = models.Run.objects.get(id={run_id!r}), leases.take_lease()
+            group = commits.Commits(lease, list, list)
+            parked = journal.Journal(run, group)
+            parked.record(journal.Place("last", "last"), "value", journal.DONE)
+            claimed = await group.transact(lambda: journal.Journal(run, group))
+            models.Worker.objects.filter(id=lease).delete()
+            connection.close()
+            return parked.number, claimed.number
+
+        import asyncio, os
+        from unittest.mock import patch
+        with patch.dict(os.environ, DJANGO_ALLOW_ASYNC_UNSAFE="true"):
+            result = asyncio.run(park_and_claim())
+        """
+    )
+
+    assert found == written
