@@ -9,12 +9,12 @@ from pydantic import Field, SecretStr
 from agents.models import ModelAlias, ModelProvider
 from agents.providers import services
 from agents.providers.endpoint import CLAUDE_CODE, Kind
-from agents.providers.prices import dollars
 from sayso.accounts.grants import Grant
 from sayso.database import in_thread
 from sayso.registry.operation import Does, SignedIn, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Name, Request, Result, Slug
+from sayso.spend.money import dollars
 
 Price = Annotated[float, Field(ge=0, le=10**6, description="Dollars per million tokens.")]
 

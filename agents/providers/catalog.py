@@ -6,7 +6,8 @@ from decimal import Decimal
 from genai_prices.data_snapshot import get_snapshot
 from genai_prices.types import ModelPrice, TieredPrices
 
-from agents.providers.prices import Prices, Tier, nanodollars
+from agents.providers.prices import Prices, Tier
+from sayso.spend.money import nanos
 
 
 def published_prices(model: str, base_url: str) -> Prices | None:
@@ -54,4 +55,4 @@ def _find(model: str, base_url: str | None) -> ModelPrice | None:
 def _at(price: Decimal | TieredPrices, start: int) -> int:
     if isinstance(price, TieredPrices):
         price = [price.base, *(tier.price for tier in price.tiers if tier.start <= start)][-1]
-    return nanodollars(price)
+    return nanos(price)

@@ -1,20 +1,10 @@
 """What calls cost, in whole nanodollars."""
 
 from dataclasses import dataclass
-from decimal import Decimal
 
 from agents.providers.messages import Usage
 
-_NANODOLLARS_PER_DOLLAR = 10**9
 _MILLION = 10**6
-
-
-def nanodollars(amount: Decimal) -> int:
-    return round(amount * _NANODOLLARS_PER_DOLLAR)
-
-
-def dollars(amount: int) -> float:
-    return amount / _NANODOLLARS_PER_DOLLAR
 
 
 @dataclass(frozen=True, slots=True)

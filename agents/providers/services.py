@@ -8,10 +8,11 @@ import httpx2
 from agents.models import ModelAlias, ModelProvider
 from agents.providers.claude_code import MAX_PROGRAMS
 from agents.providers.endpoint import CLAUDE_CODE, DEFAULT_URLS
-from agents.providers.prices import Prices, Tier, nanodollars
+from agents.providers.prices import Prices, Tier
 from sayso.accounts.grants import Grant
 from sayso.errors import Conflict, Forbidden, Invalid, NotFound, did_you_mean
 from sayso.outbound.secrets import encrypt
+from sayso.spend.money import nanos
 
 DEFAULT_MAX_IN_FLIGHT = 256
 # What Anthropic and OpenAI charge for writing to their caches, as a multiple of the input price.
@@ -96,8 +97,8 @@ def save_alias(
         alias.prices = _published(alias)
     else:
         surcharge = 1 if provider.kind == "openai_compatible" else _CACHE_WRITE_SURCHARGE
-        plain, written = nanodollars(input_price), nanodollars(input_price * surcharge)
-        alias.prices = Prices((Tier(plain, nanodollars(output_price), plain, written),))
+        plain, written = nanos(input_price), nanos(input_price * surcharge)
+        alias.prices = Prices((Tier(plain, nanos(output_price), plain, written),))
     alias.save()
     return alias
 
