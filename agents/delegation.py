@@ -7,19 +7,12 @@ from uuid import UUID
 from agents.calls import Purse
 from agents.config import AGENT, config_of
 from agents.loop import Task, call_agent
-from agents.providers.messages import ToolSpec
+from agents.own_tools import spec_of
 from agents.toolbox import AgentTool, Equipping, Toolbox
 from sayso.reviews.models import reference
 from sayso.runs.journal import CHILD, Place
 
-_QUESTION = {
-    "type": "object",
-    "properties": {
-        "question": {"type": "string", "minLength": 1, "description": "It sees nothing else."}
-    },
-    "required": ["question"],
-    "additionalProperties": False,
-}
+_QUESTION = {"question": {"type": "string", "minLength": 1, "description": "It sees nothing else."}}
 
 
 def add_delegates(equipping: Equipping, toolbox: Toolbox) -> None:
@@ -29,9 +22,7 @@ def add_delegates(equipping: Equipping, toolbox: Toolbox) -> None:
     for slug in dict.fromkeys(equipping.config.delegates):
         config = config_of(UUID(pins[reference(AGENT, slug)]))
         about = config.description or config.title
-        spec = ToolSpec(
-            toolbox.name_for("ask", slug), f'Ask the agent "{slug}". {about}', _QUESTION
-        )
+        spec = spec_of(toolbox.name_for("ask", slug), f'Ask the agent "{slug}". {about}', _QUESTION)
         may_act = any((config.memory, config.tools, config.routines, config.delegates))
         toolbox.tools[spec.name] = AgentTool(spec, partial(_ask, equipping.purse, slug), may_act)
 

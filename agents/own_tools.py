@@ -6,7 +6,7 @@ from typing import Any
 from agents.providers.messages import Json, ToolSpec
 from agents.toolbox import AgentTool, Toolbox
 from connectors.calls import TOOL
-from connectors.tools import Effect
+from connectors.tools import Effect, arguments_schema
 from sayso.errors import Failure, SaysoError
 from sayso.runs.execution import Execution
 from sayso.runs.journal import DONE, Place, digest_of
@@ -17,12 +17,7 @@ OFFSET: Json = {"type": "integer", "minimum": 0, "description": "The character t
 
 
 def spec_of(name: str, description: str, required: Json, optional: Json | None = None) -> ToolSpec:
-    parameters = {
-        "type": "object",
-        "properties": required | (optional or {}),
-        "required": list(required),
-        "additionalProperties": False,
-    }
+    parameters = arguments_schema(required | (optional or {}), list(required))
     return ToolSpec(name, description, parameters)
 
 

@@ -10,6 +10,12 @@ CLIENT_ARGUMENT = "client_argument"
 """In a tool's `binding`: the argument that Sayso fills with the client, in a customer's chat."""
 LOCAL_WRITE = "local_write"
 """In a tool's `binding`: it changes only Sayso's own database, through `call_locally`."""
+CURSOR = {"type": ["string", "null"], "description": "The next_cursor of the page before."}
+PAGE = {
+    "type": "object",
+    "properties": {"items": {"type": "array"}, "next_cursor": {"type": ["string", "null"]}},
+    "required": ["items", "next_cursor"],
+}
 
 
 class Effect(StrEnum):
@@ -38,3 +44,12 @@ class Tool:
     @property
     def full_name(self) -> str:
         return f"{self.connector}.{self.name}"
+
+
+def arguments_schema(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(dict.fromkeys(required)),
+        "additionalProperties": False,
+    }

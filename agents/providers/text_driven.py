@@ -10,6 +10,7 @@ from pydantic_core import from_json, to_json
 
 from agents.providers.adapter import PreparedCall
 from agents.providers.messages import Json, Message, OnText, Prompt, Reply, ToolCall, UserText
+from connectors.tools import arguments_schema
 from sayso.errors import Invalid
 from sayso.schemas import read_structured
 
@@ -101,8 +102,7 @@ def _answer_only(on_text: OnText) -> OnText:
 
 
 def _object(**fields: Json) -> Json:
-    closed = {"required": list(fields), "additionalProperties": False}
-    return {"type": "object", "properties": fields, **closed}
+    return arguments_schema(fields, list(fields))
 
 
 def _json(value: object) -> str:

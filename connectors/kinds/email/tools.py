@@ -3,8 +3,7 @@
 from typing import Any
 
 from connectors.events import Event
-from connectors.kinds.http.binding import CURSOR, PAGE, arguments_schema
-from connectors.tools import Effect, Tool
+from connectors.tools import CURSOR, PAGE, Effect, Tool, arguments_schema
 
 MAX_RECIPIENTS = 50
 

@@ -20,9 +20,8 @@ from connectors.kinds.feed.reading import (
     present_entry,
     read_page,
 )
-from connectors.kinds.http.binding import arguments_schema
 from connectors.kinds.http.settings import WebAddress
-from connectors.tools import Effect, Tool
+from connectors.tools import Effect, Tool, arguments_schema
 from sayso.registry.shapes import Request
 
 MAX_TEXT = 100_000

@@ -19,18 +19,12 @@ from connectors.kinds.http.settings import (
     Paging,
     leaves_its_place,
 )
-from connectors.tools import Effect, Tool
+from connectors.tools import CURSOR, PAGE, Effect, Tool, arguments_schema
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 MEDIA = {"json": JSON, "form": FORM}
-CURSOR = {"type": ["string", "null"], "description": "The next_cursor of the page before."}
-PAGE = {
-    "type": "object",
-    "properties": {"items": {"type": "array"}, "next_cursor": {"type": ["string", "null"]}},
-    "required": ["items", "next_cursor"],
-}
 _EFFECTS = {"GET": Effect.READ, "HEAD": Effect.READ, "DELETE": Effect.DELETE}
 
 
@@ -105,15 +99,6 @@ class Binding(BaseModel):
             else:
                 content = orjson.dumps(body) if "json" in self.media else _text(body).encode()
         return httpx2.Request(self.method, url, headers=headers, content=content)
-
-
-def arguments_schema(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(dict.fromkeys(required)),
-        "additionalProperties": False,
-    }
 
 
 def defined_tool(connector: str, name: str, spec: DefinedRequest, settings: HttpSettings) -> Tool:

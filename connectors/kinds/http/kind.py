@@ -10,18 +10,11 @@ import httpx2
 from connectors.events import Event
 from connectors.kind import ConnectorFault, ConnectorKind, Link, Offer, Secret, ToolUse
 from connectors.kinds.http.answers import Pager, dig, read_answer
-from connectors.kinds.http.binding import (
-    MEDIA,
-    Binding,
-    Place,
-    arguments_schema,
-    defined_tool,
-    fill_path,
-)
+from connectors.kinds.http.binding import MEDIA, Binding, Place, defined_tool, fill_path
 from connectors.kinds.http.exchange import NOBODY, Credentials, exchange
 from connectors.kinds.http.openapi import offer_of
 from connectors.kinds.http.settings import PLACEHOLDER, HttpSettings, Subscribing, Webhooks
-from connectors.tools import Effect
+from connectors.tools import Effect, arguments_schema
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
 MAX_WEBHOOK_PAGES = 20
