@@ -18,7 +18,7 @@ from sayso.registry.files import Download, uploaded
 from sayso.registry.operation import Does, Surface, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
-from sayso.reviews.access import access_subject, subjects
+from sayso.reviews.access import access_subject, subjects, without_texts
 from sayso.reviews.models import Revision, Subject, reference
 from sayso.reviews.operations import RevisionNumber
 from sayso.reviews.services import drafts
@@ -104,8 +104,8 @@ class _Staged:
 
 
 def _revision(grant: Grant, request: SourceRevision) -> tuple[Subject, Revision, Edition]:
-    source, number = access_subject(grant, SOURCE, request.source_id), request.revision
-    revision = source.latest if number is None else drafts.access_revision(grant, source, number)
+    source = access_subject(grant, SOURCE, request.source_id)
+    revision = drafts.access_revision(grant, source, request.revision)
     return source, revision, edition_of(grant.account.id, source.slug, revision.id)
 
 
@@ -146,8 +146,8 @@ def _saved(grant: Grant, source: Subject, edition: Edition) -> SavedSource:
 @operation(Scope.READ, "knowledge list", surfaces=_READING)
 def list_knowledge_sources(grant: Grant, request: PageRequest) -> Page[SourceSummary]:
     """List the knowledge sources, as their drafts describe them."""
-    found = subjects(grant, SOURCE).select_related("draft", "live")
-    return paginate(found.defer("draft__text", "live__text"), request, SourceSummary.of, ["slug"])
+    found = without_texts(subjects(grant, SOURCE))
+    return paginate(found, request, SourceSummary.of, ["slug"])
 
 
 @operation(Scope.READ, "knowledge get", surfaces=_READING)

@@ -7,7 +7,7 @@ from sayso.accounts.scopes import Scope
 from sayso.registry.operation import Does, Surface, operation
 from sayso.registry.paging import Page, PageRequest, rows_of_page
 from sayso.registry.shapes import Request, Result, Slug
-from sayso.reviews.access import access_subject, subjects
+from sayso.reviews.access import access_subject, subjects, without_texts
 from sayso.reviews.catalog import load_revisions
 from sayso.reviews.models import Subject
 from sayso.reviews.services.drafts import delete_subject
@@ -62,8 +62,8 @@ class WholeAgent(Result):
 @operation(Scope.READ, "agents list", surfaces=(*_AUTHORING, Surface.WORKBENCH))
 def list_agents(grant: Grant, request: PageRequest) -> Page[AgentSummary]:
     """List the agents, as their drafts describe them."""
-    found = subjects(grant, AGENT).select_related("draft", "live")
-    agents, cursor = rows_of_page(found.defer("draft__text", "live__text"), request, ["slug"])
+    found = without_texts(subjects(grant, AGENT))
+    agents, cursor = rows_of_page(found, request, ["slug"])
     return Page(items=AgentSummary.all_of(agents), next_cursor=cursor)
 
 

@@ -15,7 +15,7 @@ from sayso.registry.files import Download, Upload, uploaded
 from sayso.registry.operation import Does, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
-from sayso.reviews.access import access_subject, subjects
+from sayso.reviews.access import access_subject, subjects, without_texts
 from sayso.reviews.models import Revision, Subject
 from sayso.reviews.operations import RevisionNumber
 from sayso.reviews.services import drafts
@@ -111,8 +111,7 @@ class SkillFileContent(Result):
 
 def _revision(grant: Grant, request: SkillRevision) -> Revision:
     skill = access_subject(grant, SKILL, request.skill_id)
-    number = request.revision
-    return skill.latest if number is None else drafts.access_revision(grant, skill, number)
+    return drafts.access_revision(grant, skill, request.revision)
 
 
 async def _written(grant: Grant, request: NewSkill) -> Files:
@@ -143,8 +142,8 @@ def _save(grant: Grant, files: Files, base_revision: int | None) -> SavedSkill:
 @operation(Scope.READ, "skills list")
 def list_skills(grant: Grant, request: PageRequest) -> Page[SkillSummary]:
     """List the skills, as their drafts describe them."""
-    found = subjects(grant, SKILL).select_related("draft", "live")
-    return paginate(found.defer("draft__text", "live__text"), request, SkillSummary.of, ["slug"])
+    found = without_texts(subjects(grant, SKILL))
+    return paginate(found, request, SkillSummary.of, ["slug"])
 
 
 @operation(Scope.READ, "skills get")

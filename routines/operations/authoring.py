@@ -18,7 +18,7 @@ from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.registry.operation import Surface, operation
 from sayso.registry.shapes import Request, Result
-from sayso.reviews.access import subjects
+from sayso.reviews.access import subjects, without_texts
 from sayso.reviews.models import Subject
 
 _LISTED = 200
@@ -158,7 +158,7 @@ def get_routine_authoring_context(grant: Grant, request: Request) -> AuthoringCo
 def get_account_authoring_inventory(grant: Grant, request: Request) -> AccountInventory:
     """List what routines can use: agents, model aliases, skills, knowledge and connectors."""
     kinds = {"agents": AGENT, "routines": ROUTINE, "skills": "skill", "knowledge": "source"}
-    brief = subjects(grant).select_related("draft", "live").defer("draft__text", "live__text")
+    brief = without_texts(subjects(grant))
     found = {
         name: list(brief.filter(kind=kind).order_by("slug")[: _LISTED + 1])
         for name, kind in kinds.items()

@@ -15,7 +15,7 @@ from sayso.errors import Problem
 from sayso.registry.operation import Does, SignedIn, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
-from sayso.reviews.access import access_subject, subjects
+from sayso.reviews.access import access_subject, subjects, without_texts
 from sayso.reviews.catalog import Catalog, revision_by_id
 from sayso.reviews.kinds import kind_named
 from sayso.reviews.models import Subject
@@ -138,7 +138,7 @@ def list_routines(grant: Grant, request: RoutineQuery) -> Page[RoutineSummary]:
             items = [dict(zip(fields, (*row, _url_of(row[0])), strict=True)) for row in rows]
             return Page[RoutineSummary].model_validate({"items": items, "next_cursor": None})
     found = subjects(grant, ROUTINE).filter(slug__icontains=request.query.strip())
-    brief = found.select_related("draft", "live").defer("draft__text", "live__text")
+    brief = without_texts(found)
     return paginate(brief, request, RoutineSummary.of, ["slug"])
 
 

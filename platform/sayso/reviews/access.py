@@ -30,6 +30,11 @@ def subjects(grant: Grant, kind: str | None = None) -> QuerySet[Subject]:
     return found if grant.agent_ids is None else found.filter(id__in=Reach.of(grant).subject_ids)
 
 
+def without_texts(found: QuerySet[Subject]) -> QuerySet[Subject]:
+    """For a list: each with its draft and its live revision, less their texts."""
+    return found.select_related("draft", "live").defer("draft__text", "live__text")
+
+
 def find_subject(grant: Grant, kind: str, slug: str) -> Subject | None:
     return (
         None

@@ -61,7 +61,10 @@ def restore_as_draft(grant: Grant, subject: Subject, number: int) -> Subject:
     return save_next_draft(grant, subject.kind, subject.slug, subject.latest.number, draft)
 
 
-def access_revision(grant: Grant, subject: Subject, number: int) -> Revision:
+def access_revision(grant: Grant, subject: Subject, number: int | None) -> Revision:
+    """With no number, the draft."""
+    if number is None:
+        return subject.latest
     revision = subject.revisions.filter(number=number).first()
     if revision is None or hidden(grant).intersection(revision.uses):
         raise NotFound(f"The {subject} has no revision {number}.")

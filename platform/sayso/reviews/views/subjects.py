@@ -14,7 +14,7 @@ from sayso.accounts.grants import Grant
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.paging import PageRequest, having_words, paginate
-from sayso.reviews.access import subjects
+from sayso.reviews.access import subjects, without_texts
 from sayso.reviews.catalog import Catalog
 from sayso.reviews.kinds import Findings, kind_named
 from sayso.reviews.models import Review, Revision, Subject
@@ -38,7 +38,7 @@ def listing(request: HttpRequest, grant: Grant, kind: str) -> dict[str, Any]:
     found = subjects(grant, kind).filter(having_words(request.GET.get("q", ""), SEARCHED))
     if state := STATES.get(request.GET.get("state", "")):
         found = found.filter(state[1])
-    brief = found.select_related("draft", "live").defer("draft__text", "live__text")
+    brief = without_texts(found)
     listed = paginate(brief, PageRequest(cursor=request.GET.get("cursor")), lambda s: s, ["slug"])
     states = {name: label for name, (label, _) in STATES.items()}
     return {"subjects": listed, "states": states}
