@@ -2,8 +2,11 @@ from django.urls import path
 
 from agents.config import AGENT
 from agents.library import views as library
+from agents.operations.agents import delete_agent
 from agents.views import agents, providers
-from sayso.reviews.views.subjects import subject_list
+from sayso.reviews.views.subjects import subject_delete, subject_list
+
+_DELETE = {"kind": AGENT, "operation": delete_agent}
 
 urlpatterns = [
     path("agents/", subject_list, {"kind": AGENT}, name="agents"),
@@ -13,7 +16,7 @@ urlpatterns = [
     path("agents/<slug:slug>/reset/", library.reset, name="reset_agent"),
     path("agents/<slug:slug>/", agents.agent, name="agent"),
     path("agents/<slug:slug>/edit/", agents.edit, name="edit_agent"),
-    path("agents/<slug:slug>/delete/", agents.delete, name="delete_agent"),
+    path("agents/<slug:slug>/delete/", subject_delete, _DELETE, name="delete_agent"),
     path("models/", providers.providers, name="providers"),
     path("models/-/new/", providers.new, name="new_provider"),
     path("models/-/allow/", providers.allow, name="allow_address"),

@@ -4,11 +4,9 @@ from collections import Counter
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.knowledge import operations
 from agents.knowledge.editions import passages_of, text_of
@@ -22,9 +20,8 @@ from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
 from sayso.reviews.access import access_subject
-from sayso.reviews.catalog import live_dependents
 from sayso.reviews.services.drafts import access_revision
-from sayso.reviews.views.subjects import draft_saved, overtaken, showing
+from sayso.reviews.views.subjects import draft_saved, overtaken, subject_context
 from sayso.runs.services import runs
 
 _PASSAGES_PER_PAGE = 50
@@ -71,19 +68,16 @@ class SourceEditForm(SourceForm):
 @page(*BUILDERS)
 def source(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     subject = access_subject(grant, SOURCE, slug)
-    shown = showing(request, grant, subject)
-    edition = edition_of(grant.account.id, slug, shown.revision.id)
+    context = subject_context(request, grant, subject)
+    revision = context["revision"]
+    edition = edition_of(grant.account.id, slug, revision.id)
     model, run_id = embedding_model(grant.account.id), edition.embedding_run
-    context = {
-        "subject": subject,
-        "shown": shown,
-        "revision": shown.revision,
-        "about": about_of(shown.revision.id),
+    context |= {
+        "about": about_of(revision.id),
         "opening": "".join(row.text for row in passages_of(edition)[:5]),
         "model": model,
         "embedded": edition.embedded if model and name_of(model) == edition.embedding_model else 0,
         "embedding_run": run_id and runs(grant).filter(id=run_id).first(),
-        "users": [ref.split(":") for ref in live_dependents(grant, [subject.reference])],
     }
     return render(request, "sources/source.html", context)
 
@@ -150,11 +144,3 @@ def edit(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
 def export(request: HttpRequest, grant: Grant, slug: str, number: int) -> HttpResponse:
     wanted = {"source_id": slug, "revision": number}
     return attachment(invoke(grant, operations.export_knowledge_source, wanted))
-
-
-@require_POST
-@page(*BUILDERS)
-def delete(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
-    invoke(grant, operations.delete_knowledge_source, {"source_id": slug})
-    messages.success(request, f"The source “{slug}” is deleted.")
-    return redirect("sources")

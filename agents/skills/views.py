@@ -3,7 +3,6 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -18,9 +17,8 @@ from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
 from sayso.reviews.access import access_subject
-from sayso.reviews.catalog import live_dependents
 from sayso.reviews.services.drafts import access_revision
-from sayso.reviews.views.subjects import draft_saved, overtaken, showing
+from sayso.reviews.views.subjects import draft_saved, overtaken, subject_context
 
 _LONGEST_HIGHLIGHTED = 100_000
 
@@ -53,14 +51,11 @@ class FileForm(forms.Form):
 @page(*BUILDERS)
 def skill(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     subject = access_subject(grant, SKILL, slug)
-    shown = showing(request, grant, subject)
-    context = {
-        "subject": subject,
-        "shown": shown,
-        "revision": shown.revision,
-        "skill_md": read_skill_md(as_text(file_of(shown.revision.id, SKILL_MD))),
-        "files": listing_of(shown.revision.id).items(),
-        "users": [ref.split(":") for ref in live_dependents(grant, [subject.reference])],
+    context = subject_context(request, grant, subject)
+    revision = context["revision"]
+    context |= {
+        "skill_md": read_skill_md(as_text(file_of(revision.id, SKILL_MD))),
+        "files": listing_of(revision.id).items(),
         "form": ImportForm(initial={"base_revision": subject.latest.number}),
     }
     return render(request, "skills/skill.html", context)
@@ -136,11 +131,3 @@ def remove_file(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
 def export(request: HttpRequest, grant: Grant, slug: str, number: int) -> HttpResponse:
     wanted = {"skill_id": slug, "revision": number}
     return attachment(invoke(grant, operations.export_skill, wanted))
-
-
-@require_POST
-@page(*BUILDERS)
-def delete(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
-    invoke(grant, operations.delete_skill, {"skill_id": slug})
-    messages.success(request, f"The skill “{slug}” is deleted.")
-    return redirect("skills")

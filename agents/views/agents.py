@@ -3,15 +3,13 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
 from agents.config import AGENT, AgentConfig, config_of
 from agents.kind import DEFAULT_ALIAS
 from agents.library.services import hired_as
-from agents.operations.agents import create_agent, delete_agent, update_agent
+from agents.operations.agents import create_agent, update_agent
 from agents.providers.aliases import models_for
 from connectors.directory import Directory
 from routines.definitions import ROUTINE
@@ -20,10 +18,9 @@ from sayso.dashboard.forms import posted, submit
 from sayso.dashboard.long_lists import LongChecklist
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
-from sayso.registry.invoke import invoke
 from sayso.reviews.access import access_subject
-from sayso.reviews.catalog import Catalog, live_dependents
-from sayso.reviews.views.subjects import draft_saved, overtaken, showing
+from sayso.reviews.catalog import Catalog
+from sayso.reviews.views.subjects import draft_saved, overtaken, subject_context
 from sayso.spend.tokens import tokens_used_today
 
 
@@ -106,14 +103,12 @@ class AgentEditForm(AgentForm):
 @page(*BUILDERS)
 def agent(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     subject = access_subject(grant, AGENT, slug)
-    shown = showing(request, grant, subject)
-    context = {
-        "subject": subject,
-        "shown": shown,
-        "config": config_of(shown.revision.id),
+    context = subject_context(request, grant, subject)
+    revision = context["revision"]
+    context |= {
+        "config": config_of(revision.id),
         "tokens_today": tokens_used_today(grant.account.id, slug),
         "is_hired": hired_as(subject) is not None,
-        "users": [ref.split(":") for ref in live_dependents(grant, [subject.reference])],
     }
     return render(request, "agents/agent.html", context)
 
@@ -141,11 +136,3 @@ def edit(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
         mine = draft.model_copy(update=form.cleaned_data).as_draft().text
         context |= {"theirs": theirs, "mine": mine}
     return render(request, "agents/editor.html", context)
-
-
-@require_POST
-@page(*BUILDERS)
-def delete(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
-    invoke(grant, delete_agent, {"agent_id": slug})
-    messages.success(request, f"The agent “{slug}” is deleted.")
-    return redirect("agents")

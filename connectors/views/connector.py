@@ -26,8 +26,8 @@ from sayso.dashboard.pages import page
 from sayso.errors import Conflict
 from sayso.outbound.secrets import UnreadableSecret
 from sayso.registry.invoke import invoke
-from sayso.reviews.catalog import live_dependents
 from sayso.reviews.models import reference
+from sayso.reviews.views.subjects import users_of
 
 _EFFECTS = {
     Effect.READ: "Only reads",
@@ -61,10 +61,7 @@ def connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResp
         "tools": changes(row, "tools"),
         "events": changes(row, "events"),
         "effects": _EFFECTS,
-        "users": [
-            user.split(":", 1)
-            for user in live_dependents(grant, [reference("connector", row.slug)])
-        ],
+        "users": users_of(grant, reference("connector", row.slug)),
     }
     return render(request, "connectors/connector.html", context)
 

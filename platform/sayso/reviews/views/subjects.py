@@ -9,13 +9,16 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from sayso.accounts.grants import Grant
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
+from sayso.registry.invoke import invoke
+from sayso.registry.operation import Operation
 from sayso.registry.paging import PageRequest, having_words, paginate
 from sayso.reviews.access import subjects, without_texts
-from sayso.reviews.catalog import Catalog
+from sayso.reviews.catalog import Catalog, live_dependents
 from sayso.reviews.kinds import Findings, kind_named
 from sayso.reviews.models import Review, Revision, Subject
 from sayso.reviews.services.decisions import present_status
@@ -65,6 +68,28 @@ def showing(request: HttpRequest, grant: Grant, subject: Subject) -> Showing:
     if review and present_status(review) != Review.Status.PENDING:
         review = None
     return Showing(revision, is_live, findings, review, catalog)
+
+
+def users_of(grant: Grant, ref: str) -> list[list[str]]:
+    """The kind and slug of all that is live and uses it, for `reviews/_user_links.html`."""
+    return [user.split(":", 1) for user in live_dependents(grant, [ref])]
+
+
+def subject_context(request: HttpRequest, grant: Grant, subject: Subject) -> dict[str, Any]:
+    """What the pages of an agent, a skill and a source all show."""
+    shown = showing(request, grant, subject)
+    users = users_of(grant, subject.reference)
+    return {"subject": subject, "shown": shown, "revision": shown.revision, "users": users}
+
+
+@require_POST
+@page(*BUILDERS)
+def subject_delete(
+    request: HttpRequest, grant: Grant, slug: str, kind: str, operation: Operation[Any]
+) -> HttpResponse:
+    invoke(grant, operation, {f"{kind}_id": slug})
+    messages.success(request, f"The {kind} “{slug}” is deleted.")
+    return redirect(f"{kind}s")
 
 
 def draft_saved(request: HttpRequest, subject: Subject, number: int) -> HttpResponse:
