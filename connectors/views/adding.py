@@ -11,21 +11,21 @@ from connectors.operations.setup import create_connector, list_connectors, updat
 from connectors.services.setup import access_connector
 from connectors.views.forms import SettingsForm
 from sayso.accounts.grants import Grant
-from sayso.accounts.scopes import Role
 from sayso.dashboard.forms import asked_for, posted
+from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.errors import SaysoError
 from sayso.registry.invoke import invoke
 from sayso.registry.operation import Operation
 
 
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def connectors(request: HttpRequest, grant: Grant) -> HttpResponse:
     listed = invoke(grant, list_connectors, asked_for(request))
     return render(request, "connectors/list.html", {"connectors": listed, "kinds": _kinds()})
 
 
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def new_connector(request: HttpRequest, grant: Grant) -> HttpResponse:
     data, entry = posted(request), None
     if catalog_id := request.GET.get("catalog"):
@@ -46,7 +46,7 @@ def new_connector(request: HttpRequest, grant: Grant) -> HttpResponse:
     )
 
 
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def edit_connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResponse:
     row = access_connector(grant, connector_id)
     form = SettingsForm(posted(request), row.implementation, row.settings)

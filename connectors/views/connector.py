@@ -19,9 +19,11 @@ from connectors.services import authorizing
 from connectors.services.setup import access_connector
 from connectors.tools import Effect
 from connectors.views.changes import changes
-from connectors.views.forms import SecretsForm, as_yaml
+from connectors.views.fields import as_yaml
+from connectors.views.forms import SecretsForm
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
+from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.errors import Conflict
 from sayso.outbound.secrets import UnreadableSecret
@@ -39,7 +41,7 @@ _EFFECTS = {
 }
 
 
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResponse:
     row = access_connector(grant, connector_id)
     kind = row.implementation
@@ -55,7 +57,7 @@ def connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResp
         "live_addresses": row.is_confirmed and row.addresses(row.live_settings),
         "settings": as_yaml(row.settings),
         "live_settings": as_yaml(row.live_settings) if row.is_confirmed else "",
-        "secrets_form": SecretsForm(None, kind.secrets(kind.Settings(**row.settings)), stored),
+        "secrets_form": SecretsForm(kind.secrets(kind.Settings(**row.settings)), stored),
         "authorize_url": row.can_authorize and authorizing.url_for_owner(row),
         "is_authorized": AUTHORIZED in stored,
         "tools": changes(row, "tools"),
@@ -76,7 +78,7 @@ def save_secrets(request: HttpRequest, grant: Grant, connector_id: str) -> HttpR
 
 
 @require_POST
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def probe(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResponse:
     return _probed(request, grant, connector_id)
 
@@ -91,7 +93,7 @@ def confirm(request: HttpRequest, grant: Grant, connector_id: str) -> HttpRespon
 
 
 @require_POST
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def discard_change(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResponse:
     live = access_connector(grant, connector_id).live_settings
     invoke(grant, update_connector, {"connector_id": connector_id, "settings": live})
@@ -107,7 +109,7 @@ def disconnect(request: HttpRequest, grant: Grant, connector_id: str) -> HttpRes
 
 
 @require_POST
-@page(Role.OWNER, Role.BUILDER)
+@page(*BUILDERS)
 def delete(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResponse:
     invoke(grant, delete_connector, {"connector_id": connector_id})
     messages.success(request, f"The connector “{connector_id}” is deleted.")

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.config import AGENT
-from connectors.views.forms import field_for
+from connectors.views.fields import field_for
 from sales.messaging.channels import KindName, channel_kind
 from sales.messaging.config import CHANNEL, RULE, rule_config
 from sales.messaging.operations import channels, follow_ups
