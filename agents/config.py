@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 from uuid import UUID
 
-import yaml
 from pydantic import Field
 
 from sayso.registry.shapes import Request, Slug
@@ -11,10 +10,10 @@ from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.memo import kept
 from sayso.reviews.models import reference
 from sayso.reviews.services.drafts import Draft
+from sayso.yaml_text import split_front_matter, with_front_matter
 
 AGENT = "agent"
 ASSISTANT = "assistant"
-_RULE = "---\n"
 Names = Annotated[list[Slug], Field(max_length=200)]
 
 
@@ -52,8 +51,7 @@ class AgentConfig(Request):
         """Settings as YAML front matter, then the instructions as they are, so diffs read well."""
         fields = self.model_dump(include=set(AgentConfig.model_fields) - {"instructions"})
         settings = {name: value for name, value in fields.items() if value or value is False}
-        head = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, width=100)
-        text = f"{_RULE}{head}{_RULE}{self.instructions}"
+        text = with_front_matter(settings, self.instructions)
         return Draft(text, self.uses(), self.title, self.description)
 
 
@@ -63,5 +61,5 @@ def config_of(revision_id: UUID) -> AgentConfig:
 
 
 def parse_config(text: str) -> AgentConfig:
-    head, _, instructions = text.removeprefix(_RULE).partition(f"\n{_RULE}")
-    return AgentConfig(**yaml.safe_load(head), instructions=instructions)
+    settings, instructions = split_front_matter(text)
+    return AgentConfig(**settings, instructions=instructions)

@@ -1,19 +1,17 @@
 """Reading an agent's artifacts. Get the agent with `access_subject`, which checks the grant."""
 
 from collections.abc import Collection
-from typing import Any
 
-import yaml
 from django.db.models import F, Q, QuerySet
 
 from agents.guidance.models import Artifact, Version
 from agents.guidance.shapes import SHAPES, Shape
 from sayso.errors import NotFound, did_you_mean
 from sayso.reviews.models import Subject
+from sayso.yaml_text import as_yaml
 
 PENDING = (Q(live=None) | ~Q(live=F("draft"))) & (Q(draft__removed=False) | Q(live__removed=False))
 """`Artifact.is_pending`, for a query."""
-_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
 def shape_of(version: Version) -> Shape:
@@ -53,10 +51,6 @@ def state_of(artifact: Artifact) -> str:
     if artifact.in_force:
         return "live" if artifact.enabled else "disabled"
     return "removed" if artifact.latest.removed else "draft"
-
-
-def as_yaml(value: Any) -> str:
-    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
 def text_of(shape: Shape) -> str:

@@ -8,16 +8,14 @@ from functools import lru_cache
 from typing import Any
 from uuid import UUID
 
-import yaml
-
 from agents.knowledge.models import Edition
 from sayso.errors import NotFound
 from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.models import reference
 from sayso.reviews.services.drafts import Draft
+from sayso.yaml_text import split_front_matter, with_front_matter
 
 SOURCE = "source"
-_RULE = "---\n"
 _SHOWN_CHARACTERS = 50_000
 
 
@@ -25,17 +23,14 @@ def draft_of(edition: Edition, text: str, **about: Any) -> Draft:
     """`about` has its title and description, and may have its url, filename and warnings."""
     fields = {name: value for name, value in about.items() if value}
     fields |= {"characters": len(text), "passages": edition.passages, "sha256": edition.digest}
-    head = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)
     if (rest := len(text) - _SHOWN_CHARACTERS) > 0:
         text = f"{text[:_SHOWN_CHARACTERS]}\n\n[{rest:,} more characters follow in its contents.]"
-    return Draft(f"{_RULE}{head}{_RULE}{text}", (), about["title"], about["description"])
+    return Draft(with_front_matter(fields, text), (), about["title"], about["description"])
 
 
 @lru_cache(maxsize=2048)
 def about_of(revision_id: UUID) -> dict[str, Any]:
-    head = revision_by_id(revision_id).text.removeprefix(_RULE).partition(f"\n{_RULE}")[0]
-    about: dict[str, Any] = yaml.safe_load(head)
-    return about
+    return split_front_matter(revision_by_id(revision_id).text)[0]
 
 
 def editions_of(account_id: UUID, pins: dict[str, UUID]) -> dict[str, Edition]:

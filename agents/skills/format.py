@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import yaml
 
 from sayso.errors import Invalid, Problem
+from sayso.yaml_text import with_front_matter
 
 SKILL_MD = "SKILL.md"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.{0,20000}?)^---[ \t]*(?:\r?\n|\Z)", re.S | re.M)
@@ -24,9 +25,7 @@ class SkillMd:
 
 
 def write_skill_md(name: str, description: str, instructions: str) -> str:
-    fields = {"name": name, "description": description}
-    head = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=100)
-    return f"---\n{head}---\n{instructions}"
+    return with_front_matter({"name": name, "description": description}, instructions)
 
 
 def read_skill_md(text: str | None) -> SkillMd:

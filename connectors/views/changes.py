@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from connectors.models import Connector
-from connectors.views.fields import as_yaml
+from sayso.yaml_text import as_yaml
 
 
 @dataclass(frozen=True)

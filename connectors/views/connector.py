@@ -19,7 +19,6 @@ from connectors.services import authorizing
 from connectors.services.setup import access_connector
 from connectors.tools import Effect
 from connectors.views.changes import changes
-from connectors.views.fields import as_yaml
 from connectors.views.forms import SecretsForm
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
@@ -30,6 +29,7 @@ from sayso.outbound.secrets import UnreadableSecret
 from sayso.registry.invoke import invoke
 from sayso.reviews.models import reference
 from sayso.reviews.views.subjects import users_of
+from sayso.yaml_text import as_yaml
 
 _EFFECTS = {
     Effect.READ: "Only reads",

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-import yaml
 from django import forms
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -13,12 +12,9 @@ from pydantic_core import to_jsonable_python
 from sayso.bounded import read_yaml_field
 from sayso.dashboard.outline import label_of
 from sayso.errors import Invalid
+from sayso.yaml_text import as_yaml
 
 _LONG_TEXT = 5000
-
-
-def as_yaml(value: Any) -> str:
-    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=100)
 
 
 class _YamlField(forms.CharField):

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from agents.guidance.artifacts import as_yaml, shape_of
+from agents.guidance.artifacts import shape_of
 from agents.guidance.quotes import Excerpt
 from agents.guidance.shapes import QA, Evidence, Shape
 from design_sessions.checking.evidence import Grounds, conversation_of
 from design_sessions.services.sessions import with_quotes
 from design_sessions.states import State
+from sayso.yaml_text import as_yaml
 
 _NOT_CONTENT = {"artifact_key", "evidence", "rationale"}
 

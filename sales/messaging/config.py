@@ -17,6 +17,7 @@ from sayso.reviews.access import ABOUT_ALL
 from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.models import reference
 from sayso.reviews.services.drafts import Draft
+from sayso.yaml_text import as_yaml
 
 CHANNEL, RULE = "channel", "rule"
 
@@ -71,7 +72,7 @@ class RuleConfig(Request):
 
 def _as_text(fields: dict[str, Any]) -> str:
     given = {name: value for name, value in fields.items() if value != ""}
-    return yaml.safe_dump(given, sort_keys=False, allow_unicode=True, width=100)
+    return as_yaml(given)
 
 
 @lru_cache(maxsize=512)

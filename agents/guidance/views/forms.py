@@ -4,10 +4,10 @@ from typing import Any
 
 from django import forms
 
-from agents.guidance.artifacts import as_yaml
 from agents.guidance.shapes import Shape
 from sayso.bounded import read_yaml_field
 from sayso.errors import Invalid
+from sayso.yaml_text import as_yaml
 
 _TESTS = ("workflow", "field", "equals", "contains", "above", "below")
 

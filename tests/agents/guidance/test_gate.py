@@ -125,6 +125,14 @@ def test_a_rollback_brings_back_what_was_removed_as_it_was(owner, shop, hire):
     assert approved(owner.call("request_artifact_rollback", **stock, revision=1)) == back
 
 
+def test_a_review_shows_an_emoji_as_it_was_written(owner):
+    draft(owner, "qa", HOURS | {"answer": "Always 😀"})
+
+    shown = owner.http.get(f"/reviews/{review_of(owner)['review_id']}/").text
+
+    assert "answer: Always 😀" in shown
+
+
 def test_approving_a_review_takes_one_that_overlaps_it_out_of_the_inbox(owner, key):
     draft(key, "qa", HOURS)
     key.call("request_artifact_review", **ASSISTANT, artifact_keys=["hours"])
