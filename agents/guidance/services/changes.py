@@ -1,6 +1,7 @@
 """Making drafts of artifacts live. A change holds only the drafts named, and has its own review."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection
 from hashlib import sha256
 
@@ -82,32 +83,32 @@ def moves_of(change: Change) -> list[Move]:
     return [(versions.get(was), versions[to]) for was, to in change.moves]
 
 
+def switches_after(move: Move) -> tuple[bool, str]:
+    """Whether the artifact will be enabled, and the tool that will be bound to it."""
+    was, to = move
+    if to.removed:
+        return False, ""
+    if was and not was.removed and was.kind == to.kind:
+        return to.artifact.enabled, to.artifact.tool
+    enabled, tool = to.switches or (not SHAPES[to.kind].starts_disabled, "")
+    return enabled, tool
+
+
 def apply_change(change: Change) -> None:
     """Only the approval of its review calls this, after checking that nothing has moved."""
-    off: list[int] = []
-    on: list[int] = []
     left: list[Version] = []
-    resumed: list[Artifact] = []
+    by_switches: defaultdict[tuple[bool, str], list[int]] = defaultdict(list)
     for was, to in moves_of(change):
-        artifact = to.artifact
+        by_switches[switches_after((was, to))].append(to.id)
         if was and not was.removed:
-            was.switches = [artifact.enabled, artifact.tool]
+            was.switches = [to.artifact.enabled, to.artifact.tool]
             left.append(was)
-            if not to.removed and was.kind == to.kind:
-                continue
-        if to.switches:
-            artifact.enabled, artifact.tool = to.switches
-            resumed.append(artifact)
-        else:
-            (off if to.removed or SHAPES[to.kind].starts_disabled else on).append(to.id)
+    for (enabled, tool), drafts in by_switches.items():
+        moving = change.agent.artifacts.filter(draft__in=drafts)
+        moving.update(live=F("draft"), enabled=enabled, tool=tool)
     ids = [to for _, to in change.moves]
-    artifacts = change.agent.artifacts
     Version.objects.filter(id__in=ids).update(approved_at=timezone.now())
-    artifacts.filter(draft__in=ids).update(live=F("draft"))
-    artifacts.filter(draft__in=off).update(enabled=False, tool="")
-    artifacts.filter(draft__in=on).update(enabled=True, tool="")
     Version.objects.bulk_update(left, ["switches"], batch_size=200)
-    Artifact.objects.bulk_update(resumed, ["enabled", "tool"], batch_size=200)
     retire_reviews(change.agent, but=change.subject)
     entries = Version.objects.filter(id__in=ids, kind=QA.kind, removed=False)
     start_embedding(change.agent, list(entries.values_list("id", flat=True)))

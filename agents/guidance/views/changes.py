@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from agents.guidance.artifacts import live_shapes, shape_of, text_of
 from agents.guidance.operations.artifacts import request_artifact_review, request_change_rollback
 from agents.guidance.quality import doubts_about
-from agents.guidance.services.changes import CHANGE, Move, moves_of
+from agents.guidance.services.changes import CHANGE, Move, moves_of, switches_after
 from agents.guidance.shapes import QA, Shape
 from sayso.accounts.grants import Grant
 from sayso.dashboard.navigation import BUILDERS
@@ -38,9 +38,11 @@ class Item:
     def of(cls, move: Move) -> "Item":
         was, to = move
         shape, was = shape_of(to), None if was and was.removed else was
-        is_off = not to.artifact.enabled if was and was.kind == to.kind else shape.starts_disabled
+        is_enabled = switches_after(move)[0]
         before = text_of(shape_of(was)) if was else ""
-        return cls(shape, before, "" if to.removed else text_of(shape), is_off and not to.removed)
+        return cls(
+            shape, before, "" if to.removed else text_of(shape), not (to.removed or is_enabled)
+        )
 
     @property
     def lines_that_go(self) -> str:

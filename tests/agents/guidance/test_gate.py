@@ -1,5 +1,7 @@
 """Only what an owner approved, and enabled, reaches a chat."""
 
+import re
+
 from tests.agents.guidance.conftest import (
     ASSISTANT,
     HOURS,
@@ -123,6 +125,22 @@ def test_a_rollback_brings_back_what_was_removed_as_it_was(owner, shop, hire):
     owner.call("remove_artifact", **stock)
     approved(review_of(owner))
     assert approved(owner.call("request_artifact_rollback", **stock, revision=1)) == back
+
+
+def test_the_review_of_a_rollback_says_which_artifacts_come_back_disabled(owner):
+    give(owner, "workflow", QUOTE)
+    give(owner, "qa", HOURS)
+    switch(owner, "hours", False)
+    for key in ("quote", "hours"):
+        owner.call("remove_artifact", **ASSISTANT, artifact_key=key)
+    removal = review_of(owner)
+    owner.call("approve_review", **removal)
+
+    back = owner.call("request_change_rollback", **removal)
+    shown = owner.http.get(f"/reviews/{back['review_id']}/").text
+
+    captions = re.findall(r'data-artifact="(\w+)">(.*?)</figcaption>', shown, re.S)
+    assert [key for key, caption in captions if "Disabled" in caption] == ["hours"]
 
 
 def test_a_review_shows_an_emoji_as_it_was_written(owner):
