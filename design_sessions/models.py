@@ -83,8 +83,6 @@ class Item(models.Model):
     comment = models.TextField(blank=True)
     application = models.ForeignKey(Application, models.SET_NULL, null=True, related_name="items")
     version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
-    was_enabled = models.BooleanField(default=False, help_text="What it replaced, when applied.")
-    was_bound = models.CharField(max_length=300, blank=True, help_text="The tool bound to that.")
     rolled_back = models.BooleanField(default=False)
     content = models.TextField(help_text="Its shape as JSON, without what customers said.")
 

@@ -6,9 +6,9 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agents.guidance.artifacts import by_key, shape_of
+from agents.guidance.artifacts import by_key
 from agents.guidance.services.changes import approve_now, set_enabled
-from agents.guidance.services.drafts import save_drafts
+from agents.guidance.services.drafts import draft_again, save_drafts
 from agents.guidance.shapes import QA, SHAPES, Evidence, Voice
 from design_sessions.checking.evidence import Grounds, conversation_of
 from design_sessions.checking.proposals import check_proposal
@@ -54,9 +54,8 @@ def _apply(grant: Grant, session: DesignSession, chosen: list[State]) -> None:
         review=approve_now(grant, session.agent, now, note),
     )
     for item in items:
-        before = saved[item.key]
-        item.version, item.was_enabled, item.was_bound = before.latest, before.enabled, before.tool
-    Item.objects.bulk_update(items, ["version", "was_enabled", "was_bound"], batch_size=200)
+        item.version = saved[item.key].latest
+    Item.objects.bulk_update(items, ["version"], batch_size=200)
     applied = session.items.filter(id__in=[item.id for item in items])
     applied.update(application=application, rolled_back=False)
     tell_owner(session)
@@ -76,18 +75,12 @@ def roll_back(grant: Grant, session: DesignSession, application_id: UUID | None)
             f'"{moved[0]}" has changed since, so nothing was rolled back. Undo that change '
             "first, or change each artifact from the agent's page."
         )
-    back = [shape_of(item.replaces) for item in items if item.replaces]
-    saved = save_drafts(grant, session.agent, back, [i.key for i in items if not i.replaces_id])
+    back = [item.replaces for item in items if item.replaces]
+    saved = draft_again(grant, session.agent, back, [i.key for i in items if not i.replaces_id])
     approve_now(grant, session.agent, saved, f'Roll back the design session "{session.name}".')
     restored = by_key(session.agent, saved)
     for item in items:
-        artifact = restored[item.key]
-        # Unless it only changed its words, an artifact comes back as a new one would start.
-        is_reborn = item.replaces and (item.is_removal or item.replaces.kind != item.kind)
-        if is_reborn:
-            artifact.enabled, artifact.tool = item.was_enabled, item.was_bound
-            artifact.save(update_fields=["enabled", "tool"])
-        item.replaces, item.version = artifact.in_force, None
+        item.replaces, item.version = restored[item.key].in_force, None
         item.application, item.rolled_back = None, True
     Item.objects.bulk_update([item for item in items if item.replaces_id], ["replaces"], 200)
     application.items.update(version=None, application=None, rolled_back=True)
