@@ -8,6 +8,7 @@ from sayso.reviews.models import Subject
 _NOBODY_YET = "nobody yet"
 WAITING = Q(taken_by=_NOBODY_YET)
 HELD = Q(taken_by__gt="") & ~WAITING
+WENT_BADLY = Q(handed_over=True) | Q(alerted=True) | Q(unanswered=True)
 
 
 class Conversation(AccountRow):

@@ -12,6 +12,7 @@ from design_sessions.checking.proposals import Checked, check_proposal
 from design_sessions.operations.shapes import DesignLink, ItemState, OneDesign, SessionId
 from design_sessions.proposal import LISTS, Proposal, read_entries
 from design_sessions.services import sessions
+from design_sessions.services.revisions import save_revision
 from design_sessions.states import states_of
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
@@ -128,7 +129,7 @@ def draft_agent_design(grant: Grant, request: DesignDraft, checked: Checked) -> 
     if session.agent_id != agent.id:
         raise Conflict(f"That design session is about the {session.agent}. Mint a new id.")
     session.title = request.title or session.title
-    sessions.save_revision(grant, session, checked, request.summary)
+    save_revision(grant, session, checked, request.summary)
     return SavedDesign.of(session, warnings=checked.warnings)
 
 

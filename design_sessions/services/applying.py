@@ -14,13 +14,8 @@ from design_sessions.checking.evidence import Grounds, conversation_of
 from design_sessions.checking.proposals import check_proposal
 from design_sessions.models import DesignSession, Item
 from design_sessions.proposal import read_entry
-from design_sessions.services.sessions import (
-    access_item,
-    items_of,
-    save_revision,
-    tell_owner,
-    with_quotes,
-)
+from design_sessions.services.revisions import save_revision
+from design_sessions.services.sessions import access_item, items_of, tell_owner, with_quotes
 from design_sessions.states import State, Status, states_of
 from sayso.accounts.grants import Grant
 from sayso.errors import Conflict, Invalid, NotFound, Problem

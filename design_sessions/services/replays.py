@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable
 from heapq import nlargest
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from agents.audience import Listener
 from agents.config import config_of
-from agents.conversations.models import Message
+from agents.conversations.models import WENT_BADLY, Message
 from agents.conversations.turn import MAX_TURN_COST
 from agents.guidance.artifacts import artifacts_of, live_shapes
 from agents.guidance.embedding import start_embedding
@@ -56,17 +56,16 @@ def offered(grant: Grant, session: DesignSession, query: str) -> dict[Message, s
     every = questions(grant, session.agent).order_by("-id")
     cited = TranscriptQuote.objects.filter(item__session=session, item__until=None)
     latest = production(grant).filter(agent=session.agent).order_by("-last_message_at")
-    badly = Q(unanswered=True) | Q(handed_over=True) | Q(alerted=True)
     groups = {
         "cited": every.filter(conversation__in=cited.values("conversation")),
-        "went_badly": every.filter(conversation__in=latest.filter(badly)[:_OFFERED]),
+        "went_badly": every.filter(conversation__in=latest.filter(WENT_BADLY)[:_OFFERED]),
         "recent": every.filter(conversation__in=latest[:_OFFERED]),
     }
+    if query:
+        groups = {"found": every.filter(text__icontains=query)}
     kept = every.filter(id__in=KeptCheck.objects.filter(agent=session.agent).values("message"))
     found = dict.fromkeys(kept, "check")
-    for reason, some in (
-        {"found": every.filter(text__icontains=query)} if query else groups
-    ).items():
+    for reason, some in groups.items():
         for message in some[:_OFFERED]:
             found.setdefault(message, reason)
     return found

@@ -47,16 +47,12 @@ def cards_of(grounds: Grounds, states: list[State]) -> list[Card]:
         # Once it is applied, it is compared with what it did replace.
         now = state.artifact.in_force if state.artifact else None
         replaced = item.replaces if item.version_id else now
-        cards.append(
-            Card(
-                state,
-                []
-                if item.is_removal
-                else [_cited(grounds, state, each) for each in shape.evidence],
-                _content(shape_of(replaced)) if replaced else "",
-                "" if item.is_removal else _content(shape),
-            )
-        )
+        before = _content(shape_of(replaced)) if replaced else ""
+        if item.is_removal:
+            cards.append(Card(state, [], before, ""))
+        else:
+            cited = [_cited(grounds, state, each) for each in shape.evidence]
+            cards.append(Card(state, cited, before, _content(shape)))
     grounds.audit_reads()
     return cards
 

@@ -4,11 +4,11 @@ from datetime import datetime
 from typing import Any, Literal, Self
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 from pydantic import Field
 
 from agents.config import AGENT
-from agents.conversations.models import Conversation, Message
+from agents.conversations.models import WENT_BADLY, Conversation, Message
 from agents.conversations.services import access, own_chats
 from agents.guidance.masking import masked
 from agents.guidance.models import Submission, TranscriptAccess
@@ -24,7 +24,6 @@ from sayso.reviews.access import access_subject
 MAX_CONVERSATIONS, MAX_MESSAGES, MAX_CHARACTERS = 100, 200, 4000
 _WORKBENCH = (Surface.WORKBENCH,)
 _TRANSCRIPTS = (*_WORKBENCH, "sales/chats")
-_BAD = ("handed_over", "alerted", "unanswered")
 
 
 class Access(Request):
@@ -158,9 +157,10 @@ def list_conversations(grant: Grant, request: ConversationQuery) -> Conversation
         found = found.filter(agent=agent)
     if request.source not in (None, "all", "production"):
         found = found.filter(source=request.source)
-    if request.outcome:
-        flags = _BAD if request.outcome == "went_badly" else [request.outcome]
-        found = found.filter(Q(*((flag, True) for flag in flags), _connector=Q.OR))
+    if request.outcome == "went_badly":
+        found = found.filter(WENT_BADLY)
+    elif request.outcome:
+        found = found.filter(**{request.outcome: True})
     bounded = PageRequest(limit=min(request.limit, MAX_CONVERSATIONS), cursor=request.cursor)
     page = paginate(found, bounded, Heading.of, ["-last_message_at", "-id"])
     return Conversations(items=page.items, next_cursor=page.next_cursor)
