@@ -8,12 +8,13 @@ from pydantic import Field
 from sayso.registry.shapes import Request, Slug
 from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.memo import kept
-from sayso.reviews.models import reference
+from sayso.reviews.models import Subject, reference
 from sayso.reviews.services.drafts import Draft
 from sayso.yaml_text import split_front_matter, with_front_matter
 
 AGENT = "agent"
 ASSISTANT = "assistant"
+DEFAULT_ALIAS = "default"
 Names = Annotated[list[Slug], Field(max_length=200)]
 
 
@@ -21,7 +22,7 @@ class AgentConfig(Request):
     title: str = Field("", max_length=200)
     description: str = Field("", max_length=2000, description="What it is for.")
     instructions: str = Field(min_length=1, max_length=200_000, description="Its system prompt.")
-    model: Slug = Field("default", description="A model alias.")
+    model: Slug = Field(DEFAULT_ALIAS, description="A model alias.")
     tools: list[Annotated[str, Field(max_length=300)]] = Field(
         [], max_length=200, description="Each as CONNECTOR.TOOL."
     )
@@ -58,6 +59,10 @@ class AgentConfig(Request):
 @kept(512)
 def config_of(revision_id: UUID) -> AgentConfig:
     return parse_config(revision_by_id(revision_id).text)
+
+
+def live_config(agent: Subject) -> AgentConfig | None:
+    return config_of(agent.live_id) if agent.live_id else None
 
 
 def parse_config(text: str) -> AgentConfig:

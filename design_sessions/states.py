@@ -4,9 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
+from agents.config import live_config
 from agents.guidance.artifacts import by_key
 from agents.guidance.models import Artifact
-from agents.guidance.quality import live_config
 from agents.guidance.shapes import QA, SHAPES, Shape, ToolRequirement
 from design_sessions.checking.evidence import Grounds
 from design_sessions.models import Item

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from agents.builder.services import BUILDER
+from agents.config import DEFAULT_ALIAS
 from agents.conversations.models import Conversation
-from agents.kind import DEFAULT_ALIAS
 from agents.providers.aliases import alias_blockers
 from onboarding.models import ChecklistDismissal
 from routines.definitions import ROUTINE

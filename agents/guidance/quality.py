@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 from pydantic import Field
 
-from agents.config import AgentConfig, config_of
+from agents.config import live_config
 from agents.guidance.duplicates import answers_differ, near_duplicates
 from agents.guidance.quotes import fallen
 from agents.guidance.shapes import QA, Alert, Procedure, Shape, ToolRequirement, Workflow
@@ -25,10 +25,6 @@ class Doubt(Result):
     code: str
     message: str
     artifact_keys: list[str] = Field([], description="Those that it is about.")
-
-
-def live_config(agent: Subject) -> AgentConfig | None:
-    return config_of(agent.live_id) if agent.live_id else None
 
 
 def is_connected(directory: Directory, agent: Subject, tool: str) -> bool:

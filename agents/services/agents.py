@@ -28,7 +28,7 @@ def update_agent(grant: Grant, slug: str, base_revision: int, config: AgentConfi
 
 
 def _checked(grant: Grant, config: AgentConfig) -> drafts.Draft:
-    from agents.kind import check_agent
+    from agents.checks import check_agent
 
     if problems := check_agent(Catalog(grant, drafts=True), config):
         raise Invalid(f"The agent was not saved. {problems[0]}", problems)

@@ -6,8 +6,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from agents.config import AGENT, AgentConfig, config_of
-from agents.kind import DEFAULT_ALIAS
+from agents.config import AGENT, DEFAULT_ALIAS, AgentConfig, config_of
 from agents.library.services import hired_as
 from agents.operations.agents import create_agent, update_agent
 from agents.providers.aliases import models_for

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from agents.kind import DEFAULT_ALIAS
+from agents.config import DEFAULT_ALIAS
 from agents.operations import providers as operations
 from agents.providers.aliases import alias_blockers
 from agents.providers.services import find_provider

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.conf import settings
 from pydantic import Field
 
-from agents.kind import DEFAULT_ALIAS
+from agents.config import DEFAULT_ALIAS
 from agents.providers.aliases import alias_blockers
 from connectors import catalog
 from connectors.models import Connector

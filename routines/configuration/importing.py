@@ -13,8 +13,8 @@ from uuid import UUID, uuid4
 
 from pydantic_core import to_json
 
+from agents.checks import check_agent
 from agents.config import AGENT
-from agents.kind import check_agent
 from agents.skills import bundles
 from routines.automation import lifecycle
 from routines.automation.access import automation_by_routine

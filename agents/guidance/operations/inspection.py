@@ -5,20 +5,13 @@ from uuid import UUID
 from django.utils import timezone
 from pydantic import Field
 
-from agents.config import AGENT
+from agents.config import AGENT, live_config
 from agents.conversations.models import Conversation
 from agents.guidance.artifacts import artifacts_of, shape_of
 from agents.guidance.channels import channels_of
 from agents.guidance.masking import masked
 from agents.guidance.models import Artifact
-from agents.guidance.quality import (
-    RECENT,
-    Doubt,
-    doubts_about,
-    is_connected,
-    live_config,
-    unanswered,
-)
+from agents.guidance.quality import RECENT, Doubt, doubts_about, is_connected, unanswered
 from agents.guidance.shapes import Shape, ToolRequirement
 from agents.guidance.transcripts import NOTICE, may_read_transcripts
 from agents.knowledge.sources import SOURCE

@@ -1,8 +1,8 @@
 """Working on one artifact."""
 
+from agents.config import live_config
 from agents.guidance.artifacts import access_version, by_key, shape_of
 from agents.guidance.models import Artifact
-from agents.guidance.quality import live_config
 from agents.guidance.quotes import fallen
 from agents.guidance.services.drafts import save_drafts
 from agents.guidance.shapes import Evidence, Shape, ToolRequirement

@@ -7,11 +7,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.config import AGENT
+from agents.config import AGENT, live_config
 from agents.guidance.artifacts import access_artifact, shape_of, text_of
 from agents.guidance.models import Version
 from agents.guidance.operations import artifacts as operations
-from agents.guidance.quality import is_connected, live_config
+from agents.guidance.quality import is_connected
 from agents.guidance.quotes import fallen
 from agents.guidance.transcripts import may_read_transcripts
 from agents.guidance.views.sections import address_of, frame, section_of
