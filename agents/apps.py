@@ -18,7 +18,7 @@ class AgentsConfig(AppConfig):
         register_search("agents", FIND_SUBJECTS, "q", kind="agent")
         KINDS["agent"] = "agents.kind.AgentKind"
         register_sweep("agents.gate.share_among_workers")
-        register_sweep("agents.calls.load_sdks")
+        register_sweep("agents.worker_models.load_sdks")
         account_created.connect(_add_assistant)
 
 

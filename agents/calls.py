@@ -1,58 +1,25 @@
 """One model call: through the provider's gate, within limits, and again after a passing fault."""
 
-import threading
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from uuid import UUID
 
 from agents.gate import gate_for
-from agents.models import ModelProvider
 from agents.providers.adapter import PreparedCall
-from agents.providers.aliases import models_for
-from agents.providers.connection import preload
-from agents.providers.endpoint import CLAUDE_CODE
 from agents.providers.faults import ProviderFault
 from agents.providers.messages import OnText, Prompt, Reply
 from agents.providers.model import Model
+from agents.purse import Purse
 from sayso.errors import Failure
 from sayso.monitoring.tracing import Attributes, traced
 from sayso.outbound.retrying import backoff, spread
-from sayso.runs.execution import Execution
 from sayso.runs.interrupts import Halt
 from sayso.runs.meter import Hold
-from sayso.spend.allowance import Allowance
 from sayso.spend.till import NO_CHARGE, Charge, Payer
 from sayso.spend.tokens import OUT_OF_TOKENS, OutOfTokens, TokenClaim
 
 _MAX_RETRIES = 5
 _MAX_RETRIES_WHEN_THROTTLED = 20
-MAX_DEPTH = 5
-
-
-class NotForTheModel(Failure):
-    """Fails the agent that called the tool too: told of it, a model would only try again."""
-
-
-@dataclass(frozen=True, slots=True)
-class Purse:
-    """Whom model calls are booked to, and the routines' limits over them, innermost first."""
-
-    execution: Execution
-    routine: str
-    allowances: tuple[Allowance, ...]
-    depth: int = 0
-    """How many delegates and routine tools deep it is."""
-
-    def deeper(self) -> "Purse":
-        if self.depth >= MAX_DEPTH:
-            raise NotForTheModel(
-                "max_depth",
-                f"Agents handed the work on past the depth limit of {MAX_DEPTH} delegates and "
-                "routine tools. Look for two that call each other.",
-            )
-        return replace(self, depth=self.depth + 1)
 
 
 def _span(caller: "Caller", *_: object) -> tuple[str, Attributes]:
@@ -163,28 +130,3 @@ class Caller:
                 self._unjournalled += charge.cost
         finally:
             gate.leave()
-
-
-_models: dict[UUID, tuple[float, dict[str, Model]]] = {}
-
-
-def model_named(execution: Execution, alias: str) -> Model:
-    """As the owner had it no earlier than when this worker took the run."""
-    account_id = execution.run.account_id
-    if account_id not in _models or _models[account_id][0] < execution.taken_at:
-        _models[account_id] = time.monotonic(), models_for(account_id)
-    if model := _models[account_id][1].get(alias):
-        return model
-    message = f'There is no model alias "{alias}". An owner can add it under Models.'
-    raise execution.stop(Halt(Failure("unknown_alias", message)))
-
-
-_loaded_kinds: set[str] = set()
-
-
-def load_sdks() -> None:
-    """Import the SDKs of the providers in use before a run has to wait for one."""
-    unloaded = ModelProvider.objects.exclude(kind__in=[*_loaded_kinds, CLAUDE_CODE])
-    for kind in set(unloaded.values_list("kind", flat=True)):
-        _loaded_kinds.add(kind)
-        threading.Thread(target=preload, args=[kind], daemon=True).start()

@@ -4,10 +4,10 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from agents.calls import Purse
 from agents.config import AGENT, config_of
 from agents.loop import Task, call_agent
 from agents.own_tools import spec_of
+from agents.purse import Purse
 from agents.toolbox import AgentTool, Equipping, Toolbox
 from sayso.reviews.models import reference
 from sayso.runs.journal import CHILD, Place

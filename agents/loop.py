@@ -7,10 +7,12 @@ from uuid import UUID
 
 from pydantic_core import from_json, to_json
 
-from agents.calls import Caller, NotForTheModel, Purse, model_named
+from agents.calls import Caller
 from agents.config import AGENT, config_of
 from agents.providers.messages import Message, OnText, Prompt, Reply, ToolCall, ToolResult, UserText
+from agents.purse import NotForTheModel, Purse
 from agents.toolbox import AgentTool, Equipping, Toolbox, toolbox_for
+from agents.worker_models import model_named
 from sayso.errors import Failure, Invalid
 from sayso.reviews.models import reference
 from sayso.runs.interrupts import Halt, Release, Suspended

@@ -8,9 +8,9 @@ from typing import Any
 from django.utils.module_loading import import_string
 
 from agents.audience import Audience, audience_of
-from agents.calls import Purse
 from agents.config import AgentConfig
 from agents.providers.messages import ToolSpec
+from agents.purse import Purse
 from sayso.runs.journal import Place, digest_of
 from sayso.runs.models import Run
 

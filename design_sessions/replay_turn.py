@@ -5,11 +5,11 @@ its outcome is never settled, so no reply, alert or submission reaches anyone.
 """
 
 from agents.audience import Listener
-from agents.calls import Purse
 from agents.conversations.history import History
 from agents.conversations.models import Conversation, Message
 from agents.conversations.turn import Turn, take_turn
 from agents.guidance.embedding import PROGRAM as EMBEDDING
+from agents.purse import Purse
 from sayso.errors import Failure
 from sayso.runs.execution import Execution
 from sayso.runs.models import Run

@@ -4,8 +4,8 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from agents.calls import Purse
 from agents.providers.messages import ToolSpec
+from agents.purse import Purse
 from agents.toolbox import AgentTool, Equipping, Toolbox
 from routines.definitions import ROUTINE, routine_of
 from routines.interpreter.program import run_child

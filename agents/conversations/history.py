@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from agents.calls import Purse
 from agents.conversations.models import Conversation, Message
 from agents.loop import Task, call_agent
 from agents.providers import messages as wire
+from agents.purse import Purse
 from sayso.errors import Failure
 from sayso.runs.journal import Place
 

@@ -7,7 +7,6 @@ from typing import Any
 from uuid import UUID
 
 from agents.audience import audience_of
-from agents.calls import Purse
 from agents.config import config_of
 from agents.conversations.feed import messages_between
 from agents.conversations.history import History
@@ -15,6 +14,7 @@ from agents.conversations.models import Conversation, Message
 from agents.conversations.stream import Stream
 from agents.guidance.chat.guide import guided
 from agents.loop import Task, call_agent
+from agents.purse import Purse
 from agents.toolbox import AgentTool
 from sayso.errors import Failure
 from sayso.prepared import Prepared

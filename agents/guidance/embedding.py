@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from django.db import transaction
 from django.utils import timezone
 
-from agents.calls import Caller, Purse
+from agents.calls import Caller
 from agents.guidance.models import Embedding, Version
 from agents.guidance.retrieval import phrasings
 from agents.guidance.shapes import QA
 from agents.knowledge.embedding import ALIAS, embed, embedding_model, name_of
+from agents.purse import Purse
 from sayso.accounts.grants import system_grant
 from sayso.errors import SaysoError
 from sayso.reviews.models import Subject

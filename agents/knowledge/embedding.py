@@ -7,13 +7,14 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from agents.calls import Caller, Purse
+from agents.calls import Caller
 from agents.knowledge.editions import passages_of
 from agents.knowledge.models import Edition, Vector
 from agents.knowledge.search import is_embedded
 from agents.providers.aliases import models_for
 from agents.providers.embeddings import KINDS_WITH_EMBEDDINGS, EmbeddingCall
 from agents.providers.model import Model
+from agents.purse import Purse
 from sayso.accounts.grants import Grant
 from sayso.errors import Failure
 from sayso.inbox.services import entries as inbox

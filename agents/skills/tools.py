@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-from agents.calls import NotForTheModel
 from agents.own_tools import OFFSET, WINDOW, offer, record_call, spec_of, window
 from agents.providers.messages import Json
+from agents.purse import NotForTheModel
 from agents.skills.bundles import SKILL, as_text, file_of, files_of, listing_of
 from agents.skills.format import SKILL_MD, read_skill_md
 from agents.toolbox import AgentTool, Equipping, Toolbox

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from agents.calls import Purse
+from agents.purse import Purse
 from sayso.runs.execution import Execution
 from sayso.runs.journal import Journal, Place
 from sayso.runs.models import Run

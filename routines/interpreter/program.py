@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 from uuid import UUID
 
-from agents.calls import Purse
+from agents.purse import Purse
 from routines.definitions import ROUTINE, routine_of
 from routines.interpreter.frame import Frame, inside
 from routines.interpreter.steps import run_steps, runs, timed_out, within

@@ -4,12 +4,12 @@ from functools import partial
 from typing import Any
 
 from agents.audience import Listener, audience_of
-from agents.calls import Purse
 from agents.conversations.models import Message
 from agents.conversations.services import TURN
 from agents.conversations.turn import MAX_TURN_COST
 from agents.loop import Task, call_agent
 from agents.providers.messages import ToolSpec
+from agents.purse import Purse
 from agents.toolbox import AgentTool, Equipping, Toolbox
 from sales.messaging.models import Thread
 from sales.messaging.services.follow_ups import NOTHING

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agents.calls import Purse
 from agents.guidance.chat.answers import mentions, plain
 from agents.guidance.chat.workflows import as_word
 from agents.guidance.shapes import Alert
 from agents.guidance.shapes.alerts import FormValue
 from agents.loop import Task, call_agent
 from agents.providers.messages import Message, UserText
+from agents.purse import Purse
 from sayso.errors import Invalid
 from sayso.runs.journal import Place
 
