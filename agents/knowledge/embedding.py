@@ -44,6 +44,17 @@ async def embed(caller: Caller, texts: Sequence[str]) -> list[list[float]]:
     return [each["embedding"] for each in reply.native or ()]
 
 
+async def embed_query(
+    purse: Purse, agent_id: str, model: Model, place: Place, query: str
+) -> list[float]:
+    """Its cost is journalled within the place, also if it fails."""
+    caller = Caller(purse, agent_id, model, place.step)
+    try:
+        return (await embed(caller, [query]))[0]
+    finally:
+        purse.execution.journal.record(place.within(ALIAS), ALIAS, DONE, cost=caller.take_cost())
+
+
 def start_embedding(grant: Grant, edition: Edition, revision: Revision, model: Model) -> None:
     """In a transaction. It does nothing if that is done, is under way, or has just failed."""
     edition = Edition.objects.select_for_update().get(id=edition.id)

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
-from agents.calls import Caller
 from agents.knowledge import embedding
 from agents.knowledge.editions import passages_of
 from agents.knowledge.models import Edition
@@ -18,7 +17,7 @@ from sayso.database import in_thread
 from sayso.errors import Conflict, Failure, Invalid
 from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.models import Revision, reference
-from sayso.runs.journal import DONE, Place
+from sayso.runs.journal import Place
 
 _FOUND = 6
 _READ_AT_ONCE = 5
@@ -89,15 +88,12 @@ class _Knowledge:
             journal.warn(place, f'"{min(lacking)}" is not embedded yet, so only its words counted.')
         if len(lacking) == len(editions):
             return None
-        caller = Caller(self.equipping.purse, self.equipping.agent_id, model, place.step)
+        purse, agent_id = self.equipping.purse, self.equipping.agent_id
         try:
-            return Embedded(name, (await embedding.embed(caller, [query]))[0])
+            return Embedded(name, await embedding.embed_query(purse, agent_id, model, place, query))
         except Failure as failure:
             journal.warn(place, f"Only words were searched. {failure.message}")
             return None
-        finally:
-            cost = caller.take_cost()
-            journal.record(place.within(embedding.ALIAS), embedding.ALIAS, DONE, cost=cost)
 
     def _catch_up(self, model: Model, lacking: dict[str, Edition]) -> None:
         """The alias is newer than these sources, or embedding them failed."""

@@ -9,7 +9,6 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents.audience import Listener
-from agents.calls import Caller
 from agents.config import config_of
 from agents.conversations.models import Conversation, Message
 from agents.guidance.chat.kit import Kit, in_use, kit_of
@@ -17,7 +16,7 @@ from agents.guidance.embedding import NotEmbedded, start_embedding, vectors_of
 from agents.guidance.models import Progress
 from agents.guidance.retrieval import MAX_QUERY_LENGTH, RETRIEVED
 from agents.guidance.shapes import QA
-from agents.knowledge.embedding import ALIAS, embed, embedding_model, name_of
+from agents.knowledge.embedding import ALIAS, embed_query, embedding_model, name_of
 from sayso.database import in_thread
 from sayso.errors import Failure
 from sayso.runs.journal import DONE, Place
@@ -100,11 +99,9 @@ async def _likeness(turn: "Turn", kit: Kit) -> Sequence[float]:
         await execution.transact(partial(start_embedding, turn.conversation.agent, kit.answers))
         execution.journal.warn(place, "The Q&A is not embedded yet, so only its words counted.")
         return ()
-    caller = Caller(turn.purse, execution.run.slug, model, place.step)
+    agent_id, query = execution.run.slug, turn.text[:MAX_QUERY_LENGTH]
     try:
-        return vectors.likeness((await embed(caller, [turn.text[:MAX_QUERY_LENGTH]]))[0])
+        return vectors.likeness(await embed_query(turn.purse, agent_id, model, PLACE, query))
     except Failure as failure:
         execution.journal.warn(place, f"Only the Q&A's words counted. {failure.message}")
         return ()
-    finally:
-        execution.journal.record(place, ALIAS, DONE, cost=caller.take_cost())
