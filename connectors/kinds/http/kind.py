@@ -1,25 +1,21 @@
 """HTTP APIs, from an OpenAPI document or from requests that are defined one by one."""
 
 import asyncio
-from base64 import b64encode
 from typing import Any
-from urllib.parse import quote, quote_plus
 
 import httpx2
 
-from connectors.events import Event
 from connectors.kind import ConnectorFault, ConnectorKind, Link, Offer, Secret, ToolUse
-from connectors.kinds.http.answers import Pager, dig, read_answer
-from connectors.kinds.http.binding import MEDIA, Binding, Place, defined_tool, fill_path
-from connectors.kinds.http.exchange import NOBODY, Credentials, exchange
+from connectors.kinds.http import webhooks
+from connectors.kinds.http.answers import Pager
+from connectors.kinds.http.binding import Binding, defined_tool
+from connectors.kinds.http.exchange import exchange
 from connectors.kinds.http.openapi import offer_of
-from connectors.kinds.http.settings import PLACEHOLDER, HttpSettings, Subscribing, Webhooks
-from connectors.tools import Effect, arguments_schema
+from connectors.kinds.http.sending import credentials_of, send
+from connectors.kinds.http.settings import HttpSettings
+from connectors.tools import Effect
 
 MAX_DOCUMENT_BYTES = 32 * 2**20
-MAX_WEBHOOK_PAGES = 20
-# Hiding anything shorter would garble ordinary text.
-MIN_HIDDEN_LENGTH = 8
 
 
 class HttpKind(ConnectorKind):
@@ -56,7 +52,7 @@ class HttpKind(ConnectorKind):
     def known_offer(self, connector_id: str, settings: HttpSettings) -> Offer:
         requests = settings.requests.items()
         tools = [defined_tool(connector_id, name, spec, settings) for name, spec in requests]
-        return Offer(tools, _events(settings.webhooks) if settings.webhooks else [])
+        return Offer(tools, webhooks.events_of(settings.webhooks) if settings.webhooks else [])
 
     async def call(self, link: Link, use: ToolUse) -> Any:
         base = link.settings.url
@@ -79,9 +75,9 @@ class HttpKind(ConnectorKind):
         if binding.idempotency_header:
             request.headers[binding.idempotency_header] = use.idempotency_key
         acts = use.tool.effect != Effect.READ
-        value, response = await _send(link, request, acts=acts)
+        value, response = await send(link, request, acts=acts)
         try:
-            return pager.page(value, response, _credentials(link)) if pager else value
+            return pager.page(value, response, credentials_of(link)) if pager else value
         except ConnectorFault as fault:
             fault.maybe_done = acts
             raise
@@ -89,129 +85,22 @@ class HttpKind(ConnectorKind):
     async def subscribe(
         self, link: Link, event: str, parameters: dict[str, Any], url: str, secret: str
     ) -> dict[str, Any] | None:
-        settings: HttpSettings = link.settings
-        if not (how := settings.webhooks and settings.webhooks.subscribe):
-            return None
-        path = fill_path(how.path, parameters)
-        body = _filled(how.body, {"{url}": url, "{secret}": secret, "{event}": event})
-        place = Place(part="whole body", name="body", lists=settings.lists)
-        binding = Binding(
-            method="POST", path=path, arguments={"body": place}, media=MEDIA[how.encoding]
-        )
-        try:
-            made, _ = await _send(link, binding.request(settings.url, {"body": body}), acts=True)
-        except ConnectorFault as fault:
-            fault.detail = Credentials(spellings=(url, secret)).hide(fault.detail)
-            raise
-        subscription = _subscription(path, made, how)
-        if how.signing_field:
-            subscription["secret"] = _found(made, how.signing_field)
-        return subscription
+        return await webhooks.subscribe(link, event, parameters, url, secret)
 
     async def subscriptions_to(
         self, link: Link, parameters: dict[str, Any], url: str
     ) -> list[dict[str, Any]]:
-        settings: HttpSettings = link.settings
-        if not (how := settings.webhooks and settings.webhooks.subscribe):
-            return []
-        path = fill_path(how.path, parameters)
-        request, found = httpx2.Request("GET", settings.url + path), []
-        for _ in range(MAX_WEBHOOK_PAGES):
-            listed, response = await _send(link, request, acts=False)
-            found += [hook for hook in _list_in(listed) if _mentions(hook, url)]
-            if not (following := response.links.get("next", {}).get("url")):
-                break
-            request.url = request.url.copy_with(raw_path=response.url.join(following).raw_path)
-        return [_subscription(path, hook, how) for hook in found]
+        return await webhooks.subscriptions_to(link, parameters, url)
 
     async def unsubscribe(self, link: Link, subscription: dict[str, Any]) -> None:
-        request = httpx2.Request("DELETE", link.settings.url + subscription["path"])
-        try:
-            await _send(link, request, acts=True)
-        except ConnectorFault as fault:
-            if fault.code != "not_found":
-                raise
+        await webhooks.unsubscribe(link, subscription)
 
 
 async def _try_secret(link: Link) -> None:
     try:
-        await _send(
-            link, httpx2.Request("GET", link.settings.url + link.settings.check), acts=False
-        )
+        await send(link, httpx2.Request("GET", link.settings.url + link.settings.check), acts=False)
     except ConnectorFault as fault:
         # Whoever probes may have written a `refusal` that takes a good answer for an error.
         if link.settings.refusal or fault.code == "bad_answer":
             fault.detail = ""
         raise
-
-
-async def _send(link: Link, request: httpx2.Request, *, acts: bool) -> tuple[Any, httpx2.Response]:
-    settings: HttpSettings = link.settings
-    credentials = _credentials(link)
-    request.headers.setdefault("Accept", "application/json, */*;q=0.5")
-    request.headers.update(settings.headers)
-    response = await exchange(request, credentials, seconds=settings.timeout, acts=acts)
-    return read_answer(response, credentials, settings.refusal, acts), response
-
-
-def _credentials(link: Link) -> Credentials:
-    auth = link.settings.auth
-    if auth.type == "none":
-        return NOBODY
-    if auth.type == "basic":
-        user, password = link.secrets.get("username", ""), link.secrets.get("password", "")
-        secret = b64encode(f"{user}:{password}".encode()).decode() if user else ""
-        spellings = [secret, password or user]
-    else:
-        secret = link.secrets.get("token", "").strip()
-        spellings = [secret, quote(secret, safe=""), quote_plus(secret)]
-    if not secret or not (secret.isascii() and secret.isprintable()):
-        message = "The connector's secret is missing, or is not one line of ASCII. Enter it again."
-        raise ConnectorFault("lapsed", message, lapsed=True)
-    hidden = tuple(text for text in dict.fromkeys(spellings) if len(text) >= MIN_HIDDEN_LENGTH)
-    if auth.type == "query":
-        return Credentials(query={auth.name: secret}, spellings=hidden)
-    if auth.type == "header":
-        return Credentials({auth.name: auth.prefix + secret}, spellings=hidden)
-    return Credentials({"Authorization": f"{auth.type.title()} {secret}"}, spellings=hidden)
-
-
-def _events(webhooks: Webhooks) -> list[Event]:
-    names = PLACEHOLDER.findall(webhooks.subscribe.path) if webhooks.subscribe else []
-    parameters = arguments_schema({name: {"type": "string"} for name in names}, names)
-    return [
-        Event(name, description, "webhook", webhooks.signature, parameters)
-        for name, description in webhooks.events.items()
-    ]
-
-
-def _filled(template: Any, values: dict[str, str]) -> Any:
-    if isinstance(template, dict):
-        return {key: _filled(part, values) for key, part in template.items()}
-    if isinstance(template, list):
-        return [_filled(part, values) for part in template]
-    return values.get(template, template)
-
-
-def _subscription(path: str, hook: Any, how: Subscribing) -> dict[str, Any]:
-    return {"path": path + fill_path("/{id}", {"id": _found(hook, how.id_field)})}
-
-
-def _list_in(answer: Any) -> list[Any]:
-    parts = answer.values() if isinstance(answer, dict) else [answer]
-    if not (lists := [part for part in parts if isinstance(part, list)]):
-        raise ConnectorFault("bad_answer", "The API does not list its webhooks.")
-    return [item for each in lists for item in each]
-
-
-def _mentions(value: Any, url: str) -> bool:
-    if isinstance(value, dict):
-        return any(_mentions(part, url) for part in value.values())
-    return bool(value == url)
-
-
-def _found(answer: Any, path: str) -> Any:
-    if (value := dig(answer, path)) in (None, ""):
-        message = f'The answer to the subscription has no "{path}". Remove the webhook by hand.'
-        raise ConnectorFault("bad_answer", message, maybe_done=True)
-    return value
