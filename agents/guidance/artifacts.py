@@ -12,6 +12,8 @@ from sayso.yaml_text import as_yaml
 
 PENDING = (Q(live=None) | ~Q(live=F("draft"))) & (Q(draft__removed=False) | Q(live__removed=False))
 """`Artifact.is_pending`, for a query."""
+LISTED = PENDING | Q(draft__removed=False)
+"""All but those whose removal is settled."""
 
 
 def shape_of(version: Version) -> Shape:

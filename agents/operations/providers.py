@@ -124,7 +124,7 @@ async def _ask_provider(grant: Grant, request: ProviderChoice) -> ProviderModels
     from agents.providers.connection import list_models, preload
     from agents.providers.faults import ProviderFault
 
-    provider = await in_thread(services.find_provider, grant, request.provider_id)
+    provider = await in_thread(services.access_provider, grant, request.provider_id)
     if provider.kind != CLAUDE_CODE:
         await asyncio.to_thread(preload, provider.kind)
     try:

@@ -21,7 +21,7 @@ _CACHE_WRITE_SURCHARGE = Decimal("1.25")
 _CALL_PATH = re.compile(r"/(chat/completions|responses|messages)$")
 
 
-def find_provider(grant: Grant, slug: str) -> ModelProvider:
+def access_provider(grant: Grant, slug: str) -> ModelProvider:
     providers = ModelProvider.of(grant)
     if provider := providers.filter(slug=slug).first():
         return provider
@@ -62,7 +62,7 @@ def save_provider(
 
 
 def delete_provider(grant: Grant, slug: str) -> None:
-    provider = find_provider(grant, slug)
+    provider = access_provider(grant, slug)
     if names := sorted(provider.aliases.values_list("alias", flat=True)):
         raise Conflict(
             f'The model provider "{slug}" is used by these aliases: {", ".join(names)}. '
@@ -87,7 +87,7 @@ def save_alias(
         absent = "input_price" if input_price is None else "output_price"
         hint = "Give both prices, or neither to use the published ones."
         raise Invalid.at(absent, f"{absent} is missing.", hint)
-    provider = find_provider(grant, provider_id)
+    provider = access_provider(grant, provider_id)
     alias = ModelAlias.of(grant).select_for_update().filter(alias=name).first()
     alias = alias or ModelAlias(account=grant.account, alias=name)
     alias.provider, alias.model, alias.max_output_tokens = provider, model, max_output_tokens

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from agents.config import DEFAULT_ALIAS
 from agents.operations import providers as operations
 from agents.providers.aliases import alias_blockers
-from agents.providers.services import find_provider
+from agents.providers.services import access_provider
 from agents.views.provider_forms import AliasForm, NewProviderForm, ProviderEditForm
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
@@ -46,7 +46,7 @@ def new(request: HttpRequest, grant: Grant) -> HttpResponse:
 
 @page(Role.OWNER)
 def edit(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
-    shown = operations.Provider.of(find_provider(grant, slug))
+    shown = operations.Provider.of(access_provider(grant, slug))
     form = ProviderEditForm(posted(request), initial=shown.model_dump())
     if submit(form, grant, operations.save_model_provider, provider_id=slug):
         return redirect("provider", slug)
@@ -56,7 +56,7 @@ def edit(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
 @page(Role.OWNER)
 def provider(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     """Tests the provider, and makes one of its models an alias."""
-    shown = operations.Provider.of(find_provider(grant, slug))
+    shown = operations.Provider.of(access_provider(grant, slug))
     aliases = invoke(grant, operations.list_model_aliases, _ALL).items
     editing = next((each for each in aliases if each.alias == request.GET.get("alias")), None)
     initial: dict[str, Any] = {}
@@ -97,7 +97,7 @@ def delete_alias(request: HttpRequest, grant: Grant) -> HttpResponse:
 @page()
 def allow(request: HttpRequest, grant: Grant) -> HttpResponse:
     slug = request.GET.get("provider")
-    back = find_provider(grant, slug).slug if slug else None
+    back = access_provider(grant, slug).slug if slug else None
     wanted = {"address": request.POST.get("address"), "note": f"For {back}" if back else ""}
     allowed = invoke(grant, allow_address, wanted)
     messages.success(request, f"Sayso may now reach {allowed.address}.")

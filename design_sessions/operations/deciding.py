@@ -65,7 +65,7 @@ def roll_back_design(grant: Grant, request: Rollback) -> Outcome:
 def enable_design_item(grant: Grant, request: ShownItem) -> ItemState:
     """Enable an applied procedure, workflow or alert, or approve an applied voice."""
     session = lock_session(grant, request.design_session_id, request.revision)
-    return ItemState.of(applying.switch_on(grant, session, request.artifact_key))
+    return ItemState.of(applying.enable(grant, session, request.artifact_key))
 
 
 @operation(SignedIn.OWNER, "design reject-item", Does.SET)

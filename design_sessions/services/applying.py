@@ -84,7 +84,7 @@ def roll_back(grant: Grant, session: DesignSession, application_id: UUID | None)
     return states_of(grounds, items)
 
 
-def switch_on(grant: Grant, session: DesignSession, key: str) -> State:
+def enable(grant: Grant, session: DesignSession, key: str) -> State:
     """The second approval, for what was applied as disabled or as a draft."""
     grounds, item = Grounds(grant, session.agent), access_item(session, key)
     [state] = states_of(grounds, [item])

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agents.config import AGENT
 from agents.guidance.artifacts import (
+    LISTED,
     PENDING,
     access_artifact,
     access_version,
@@ -124,7 +125,7 @@ class WholeArtifact(ArtifactSummary):
 def list_artifacts(grant: Grant, request: ArtifactQuery) -> Page[ArtifactSummary]:
     """List an agent's Q&A, procedures, workflows, alerts, voice and tool requirements."""
     found = artifacts_of(access_subject(grant, AGENT, request.agent_id))
-    found = found.filter(PENDING if request.pending else PENDING | Q(draft__removed=False))
+    found = found.filter(PENDING if request.pending else LISTED)
     if request.kind:
         found = found.filter(draft__kind=request.kind)
     if words := request.query.strip():

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.urls import reverse
 
 from agents.config import AGENT
-from agents.guidance.artifacts import PENDING
+from agents.guidance.artifacts import LISTED, PENDING
 from sayso.accounts.grants import Grant
 from sayso.errors import NotFound
 from sayso.reviews.access import access_subject
@@ -28,7 +28,9 @@ SECTIONS = [
     Section("workflow", "Workflows", "workflow", "Forms and fixed paths, checked by code."),
     Section("alert", "Alerts", "alert", "When a person should look at a conversation."),
     Section("voice", "Voice", "voice", "How the agent speaks, in every reply."),
-    Section("tool_requirement", "Tool needs", "tool requirement", "What it needs a tool for."),
+    Section(
+        "tool_requirement", "Tool requirements", "tool requirement", "What it needs a tool for."
+    ),
 ]
 
 
@@ -41,7 +43,7 @@ def section_of(kind: str) -> Section:
 def frame(grant: Grant, slug: str) -> dict[str, Any]:
     """The context of the heading and the tabs."""
     agent = access_subject(grant, AGENT, slug)
-    shown = agent.artifacts.filter(PENDING | Q(draft__removed=False))
+    shown = agent.artifacts.filter(LISTED)
     counts = dict(shown.values_list("draft__kind").annotate(Count("id")))
     return {
         "agent": agent,
