@@ -31,8 +31,9 @@ def runs(grant: Grant) -> QuerySet[Run]:
 
 
 def runs_of(grant: Grant, **belonging: Any) -> QuerySet[Run]:
-    """Of a subject or revision that the grant has reached. Given the account too, SQLite would
-    read through all of the account's.
+    """By ids from the account's own rows, such as a subject's or a revision's.
+
+    Given the account too, SQLite would read through all of the account's runs.
     """
     return _within(grant, Run.objects.filter(**belonging))
 

@@ -119,7 +119,7 @@ def _named(grant: Grant, by: str, rows: list[LedgerRow]) -> list[tuple[LedgerRow
             day = dateformat.format(date.fromisoformat(row.name), "D j M Y")
             found[row.name] = day, reverse("runs", query={"since": row.name, "until": row.name})
     elif by == "run_id":
-        for run in run_rows(grant).filter(id__in=[row.name for row in rows]):
+        for run in run_rows(grant, id__in=[row.name for row in rows]):
             started = dateformat.format(timezone.localtime(run.created_at), "j M, H:i")
             found[str(run.id)] = f"{vars(run)['title'] or run.slug}, {started}", run.path
         return [(row, *found.get(row.name, ("A chat, or a run that is gone", ""))) for row in rows]

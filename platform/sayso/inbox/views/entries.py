@@ -156,7 +156,7 @@ def table_csv(request: HttpRequest, grant: Grant, entry_id: UUID) -> HttpRespons
 
 def with_runs(grant: Grant, listed: list[InboxEntry]) -> list[Shown]:
     ids = {entry.run_id for entry in listed if entry.run_id}
-    runs = run_rows(grant).select_related("subject").in_bulk(ids)
+    runs = run_rows(grant, id__in=ids).select_related("subject").in_bulk()
     return [Shown(entry, grant, runs.get(entry.run_id)) for entry in listed]
 
 
