@@ -9,7 +9,6 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.audience import Listener
-from agents.config import AGENT
 from agents.conversations.models import Conversation, Message
 from agents.guidance.chat.outcomes import settle
 from sayso.accounts.grants import Grant, system_grant
@@ -18,7 +17,7 @@ from sayso.database import Sql
 from sayso.errors import Conflict, Failure, NotFound, SaysoError
 from sayso.inbox.services import entries as inbox
 from sayso.prepared import Prepared, update_all
-from sayso.reviews.access import subjects
+from sayso.reviews.access import Reach
 from sayso.reviews.catalog import Catalog
 from sayso.reviews.models import Revision, Subject
 from sayso.runs.endings import CANCELLED
@@ -43,7 +42,7 @@ def conversations(grant: Grant) -> QuerySet[Conversation]:
     found = Conversation.of(grant)
     if grant.client_id:
         found = found.filter(client_id=grant.client_id)
-    return found if grant.agent_ids is None else found.filter(agent__in=subjects(grant, AGENT))
+    return found if grant.agent_ids is None else found.filter(agent__in=Reach.of(grant).agents)
 
 
 def of_client(among: QuerySet[Conversation], client_id: UUID) -> QuerySet[Conversation]:

@@ -1,6 +1,7 @@
 """What a routine's runs really cost."""
 
 from collections.abc import Sequence
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Avg, Count, FloatField, Max, OuterRef, QuerySet, Subquery
@@ -29,7 +30,7 @@ class _AverageCost(Subquery):
     output_field = FloatField()
 
 
-def _latest(grant: Grant, routine: Subject | OuterRef) -> QuerySet[Run]:
+def _latest(grant: Grant, routine: Any) -> QuerySet[Run]:
     whole = runs(grant).filter(
         subject=routine, mode=Run.Mode.LIVE, status__in=(Run.Status.SUCCEEDED, Run.Status.PARTIAL)
     )

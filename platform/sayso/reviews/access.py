@@ -79,8 +79,10 @@ class Reach:
             if used.startswith(("skill:", "source:", "connector:")) and others.issuperset(by)
         }
         self.hidden_subjects = listed(ref for ref in self.hidden if not ref.startswith(ABOUT))
-        within = (each for each in usage.subjects if each.reference not in self.hidden)
-        self.subject_ids = listed((each.id for each in within if not each.is_deleted), "uuid")
+        within = [e for e in usage.subjects if not (e.is_deleted or e.reference in self.hidden)]
+        self.subject_ids = listed((each.id for each in within), "uuid")
+        self.agents = [each.id for each in within if each.reference.startswith("agent:")]
+        """As plain values, from which PostgreSQL can tell how many chats they have."""
 
     @classmethod
     def of(cls, grant: Grant) -> "Reach":
