@@ -1,11 +1,11 @@
 """Names, references, tests and lengths of time as a person would say them."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from routines.language.durations import format_duration
 from routines.language.references import BRACED, split_path
-from routines.language.steps.base import Step
 from routines.language.templates import as_text
 
 _UNITS = {"d": "day", "h": "hour", "m": "minute", "s": "second", "ms": "millisecond"}
@@ -40,13 +40,15 @@ class Piece(NamedTuple):
     kind: str = ""
 
 
+class Words(NamedTuple):
+    """What a step does, and the text that it does it with."""
+
+    summary: str
+    excerpt: Sequence[Piece] = ()
+
+
 def spaced(name: str) -> str:
     return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).strip().lower() or name
-
-
-def name_of(step: Step) -> str:
-    """Its id as words, or nothing if the id was filled in and so says nothing."""
-    return "" if re.fullmatch(rf"{step.kind}_\d+", step.id) else spaced(step.id).capitalize()
 
 
 def tool_in_words(full_name: str) -> str:
@@ -114,13 +116,13 @@ def _blanked(source: Any) -> list[Piece]:
     return [piece for piece in (*pieces, Piece(text[position:])) if piece.text]
 
 
-def shortened(pieces: list[Piece], room: int) -> list[Piece]:
+def shortened(pieces: Sequence[Piece], room: int) -> list[Piece]:
     for index, piece in enumerate(pieces):
         if len(piece.text) > room:
             cut = Piece(piece.text[:room].rstrip(), piece.kind)
             return [*pieces[:index], *([cut] if piece.kind in ("", "code") else []), Piece("…")]
         room -= len(piece.text)
-    return pieces
+    return list(pieces)
 
 
 def selector_in_words(source: str) -> str | None:
@@ -135,6 +137,13 @@ def condition_in_words(source: str) -> str | None:
     if len(joins) > 1 or not all(clauses):
         return None
     return (" or " if "||" in joins else " and ").join(filter(None, clauses))
+
+
+def words_of_test(lead: str, source: str) -> Words:
+    """A test that cannot be said is shown as it is written."""
+    if said := condition_in_words(source):
+        return Words(f"{lead} {said}")
+    return Words(f"{lead} this holds", [Piece(source, "code")])
 
 
 def _clause(source: str) -> str | None:

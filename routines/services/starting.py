@@ -137,18 +137,11 @@ def _steps(revision: Revision) -> Iterator[Step]:
 def _untested(
     pins: Pins, steps: list[Step], max_items: int | None, samples: Collection[str]
 ) -> Iterator[str]:
-    left_out = {
-        "notify": "notified nobody",
-        "wait": "did not wait",
-        "ask": "asked nobody",
-        "tool": "called no tool",
-        "poll": "called no tool, and moved no cursor",
-    }
     for step in steps:
         if step.id in samples:
             yield f'Step "{step.id}" was replaced by its sample.'
-        elif step.kind in left_out:
-            yield f'Step "{step.id}" {left_out[step.kind]}.'
+        elif step.in_a_preview:
+            yield f'Step "{step.id}" {step.in_a_preview}.'
         if isinstance(step, BatchStep) and max_items is not None:
             yield f'Step "{step.id}" was cut to its first {max_items} items.'
         if step.keeps_state:

@@ -17,7 +17,6 @@ from routines.language.wording import (
     counted,
     length_in_words,
     listed,
-    name_of,
     spaced,
     tool_in_words,
 )
@@ -222,7 +221,7 @@ def conduct_in(catalog: Catalog, subject: Subject) -> Conduct:
 
 
 def _place(step: Step, routine: str) -> str:
-    if name := name_of(step):
+    if name := step.name:
         return f"at the step “{name}”" + (routine and f" of “{routine}”")
     return routine and f"in the routine “{routine}”"
 
@@ -235,15 +234,9 @@ def _of_kind(kind: str, pins: Pins) -> Iterator[tuple[str, Any]]:
 def _with_times(steps: Iterable[Step], outer: float) -> Iterator[tuple[Step, float]]:
     """Each step, with the most times that one run can reach it."""
     for step in steps:
-        times = inner = outer * (step.retries + 1)
+        times = outer * (step.retries + 1)
         yield step, times
-        if isinstance(step, language.LoopStep):
-            inner *= step.max_iterations
-        elif isinstance(step, language.ForeachStep) and isinstance(step.items.source, list):
-            inner *= max(len(step.items.source), 1)
-        elif isinstance(step, language.BatchStep):
-            inner *= step.max_items or inf
-        yield from _with_times(step.children, inner)
+        yield from _with_times(step.children, times * step.most_passes)
 
 
 def _runs_of_each(

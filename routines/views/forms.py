@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from routines.language import AskStep, PollStep, RouterStep, Routine, Step, ToolStep, walk
+from routines.language import Routine, walk
 from sayso.dashboard.schema_form import JsonOrText, SchemaForm
 
 
@@ -41,7 +41,7 @@ class PreviewForm(StartForm):
     def __init__(self, data: QueryDict | None, routine: Routine, children: Iterable[Routine]):
         super().__init__(data, routine, "preview")
         for step in walk(step for each in (routine, *children) for step in each.steps):
-            if _needs_sample(step):
+            if step.needs_sample:
                 self.fields[f"samples.{step.id}"] = JsonOrText(
                     label=f"Stand-in for the {step.kind} step “{step.id}”",
                     required=False,
@@ -54,8 +54,3 @@ class PreviewForm(StartForm):
         if not isinstance(samples, dict):
             raise forms.ValidationError("Write a JSON object, with step ids as its keys.")
         return samples | self.entered_under("samples")
-
-
-def _needs_sample(step: Step) -> bool:
-    asks = isinstance(step, RouterStep) and step.requires_user_input
-    return asks or isinstance(step, ToolStep | PollStep | AskStep)

@@ -1,1 +1,1 @@
-"""One class for each kind of step, with its parsing, checks, bound and canonical form."""
+"""One class for each kind of step: its keys, parsing, checks, bound, canonical form and words."""

@@ -1,14 +1,17 @@
 """`agent`: one agent is given one task."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.bounds import Bound
 from routines.language.fields import Field
 from routines.language.inventory import Uses
+from routines.language.keys import SCHEMA, TEXT, about, name_among
 from routines.language.shapes import Shape, closed
 from routines.language.steps.base import Scope, Step, written
 from routines.language.templates import Template
+from routines.language.wording import Words, pieces_of
 from sayso.schemas import Schema
 
 if TYPE_CHECKING:
@@ -16,11 +19,25 @@ if TYPE_CHECKING:
     from routines.language.checker import Checker
     from routines.language.parser import Parser
 
+MODEL_KEY = about("A model alias to use in place of the agent's.", name_among("aliases"))
+
 
 @dataclass(frozen=True, kw_only=True)
 class AgentStep(Step):
     kind = "agent"
-    keys_beside = ("task", "model", "output", "tools")
+    icon = "bot"
+    kind_key = about("Gives an agent a task.", name_among("agents"))
+    keys_beside = {
+        "task": about("The agent's whole message, with its references filled in.", TEXT),
+        "model": MODEL_KEY,
+        "output": about("A JSON Schema for the reply. Without it, the output is text.", SCHEMA),
+        "tools": about(
+            "Which of the agent's tools it may use here. By default, all.",
+            type="array",
+            items=name_among("its tools"),
+        ),
+    }
+    requires = {"required": ["task"]}
 
     agent: str
     task: Template
@@ -67,3 +84,10 @@ class AgentStep(Step):
     def uses(self) -> Uses:
         aliases = frozenset([self.model] if self.model else [])
         return Uses(agents=frozenset([self.agent]), aliases=aliases)
+
+    def in_words(self) -> Words:
+        return Words(f"Asks the agent “{self.agent}”", pieces_of(self.task.source))
+
+    def terms(self) -> Iterator[str]:
+        if self.model:
+            yield f"on the model “{self.model}”"

@@ -1,12 +1,15 @@
 """`ask`: the run waits for a person to answer."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.fields import FLAGS, Field
+from routines.language.keys import DURATION, SCALAR, SCHEMA, TEXT, about
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, duration_text, written
-from routines.language.templates import Template, holds_references
+from routines.language.templates import Template, as_text, holds_references
+from routines.language.wording import Words, length_in_words, pieces_of
 from sayso.schemas import Schema, check_value
 
 if TYPE_CHECKING:
@@ -17,7 +20,20 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class AskStep(Step):
     kind = "ask"
-    keys_within = ("question", "choices", "answer", "expires", "default")
+    icon = "user"
+    in_a_preview = "asked nobody"
+    kind_key = about(
+        "Waits for a person. A later step must read the answer.",
+        required=["question"],
+        anyOf=[{"properties": {key: {"type": "null"}}} for key in ("choices", "answer")],
+    )
+    keys_within = {
+        "question": about("What to ask.", TEXT),
+        "choices": about("The texts to choose from.", type="array", minItems=1, items=SCALAR),
+        "answer": about("A JSON Schema for the answer, in place of `choices`.", SCHEMA),
+        "expires": about("How long the question stays open.", DURATION),
+        "default": about("The answer to use on expiry. Without one, expiry fails the step."),
+    }
 
     question: Template
     choices: tuple[str, ...] = ()
@@ -74,3 +90,17 @@ class AskStep(Step):
             answer=self.answer,
             expires=duration_text(self.expires),
         ) | ({"default": self.default} if self.has_default else {})
+
+    @property
+    def needs_sample(self) -> bool:
+        return True
+
+    def in_words(self) -> Words:
+        return Words("Waits for a person to answer", pieces_of(self.question.source))
+
+    def terms(self) -> Iterator[str]:
+        if self.choices:
+            yield " / ".join(self.choices)
+        if self.expires:
+            then = f"“{as_text(self.default)}”" if self.has_default else "it fails"
+            yield f"{then} after {length_in_words(self.expires)} with no answer"

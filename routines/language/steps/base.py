@@ -1,15 +1,23 @@
 """What every kind of step has, and what each kind supplies."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from routines.language.bounds import Bound
 from routines.language.durations import format_duration
 from routines.language.fields import Field
 from routines.language.inventory import Uses
+from routines.language.keys import (
+    Json,
+)
 from routines.language.references import Path
 from routines.language.shapes import Shape
+from routines.language.wording import (
+    Words,
+    spaced,
+)
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -20,15 +28,35 @@ if TYPE_CHECKING:
 Scope = dict[str, Shape]
 
 
+class Branch(NamedTuple):
+    """Some of the steps inside a step, which run in order."""
+
+    steps: tuple["Step", ...]
+    key: str = ""
+    """What tells it from the step's other branches, in any revision."""
+    label: str = ""
+    note: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Step:
     """By itself, this stands in for a step of no known kind while the rest is checked."""
 
     kind: ClassVar[str] = "step"
+    kind_key: ClassVar[Json] = {}
+    """The schema of the key that names the kind."""
     # A kind's own keys stand beside its kind key (`task`), or in a mapping under it (`until`).
-    keys_beside: ClassVar[tuple[str, ...]] = ()
-    keys_within: ClassVar[tuple[str, ...]] = ()
+    # The parser takes no others.
+    keys_beside: ClassVar[dict[str, Json]] = {}
+    keys_within: ClassVar[dict[str, Json]] = {}
+    requires: ClassVar[Json] = {}
+    """What else the schema asks of a whole step of this kind."""
     has_items: ClassVar[bool] = False
+    forks: ClassVar[bool] = False
+    """Its branches are drawn side by side."""
+    icon: ClassVar[str] = "circle"
+    in_a_preview: ClassVar[str] = ""
+    """What a preview leaves out, such as "did not wait"."""
 
     id: str = ""
     retries: int = 0
@@ -54,6 +82,17 @@ class Step:
         """The kind's own keys, as canonical YAML has them."""
         return {}
 
+    def in_words(self) -> Words:
+        """What it does, for an owner."""
+        raise NotImplementedError
+
+    def terms(self) -> Iterator[str]:
+        """The kind's own limits and choices, each in a few words."""
+        return iter(())
+
+    def as_branches(self) -> list[Branch]:
+        return [Branch(self.children)] if self.children else []
+
     def uses(self) -> Uses:
         return Uses()
 
@@ -61,6 +100,21 @@ class Step:
     def children(self) -> tuple["Step", ...]:
         """The steps directly inside this one."""
         return ()
+
+    @property
+    def name(self) -> str:
+        """Its id as words, or nothing if the id was filled in and so says nothing."""
+        return "" if re.fullmatch(rf"{self.kind}_\d+", self.id) else spaced(self.id).capitalize()
+
+    @property
+    def most_passes(self) -> float:
+        """How often one attempt can reach each step inside it: infinite if nothing bounds that."""
+        return 1
+
+    @property
+    def needs_sample(self) -> bool:
+        """Whether a preview cannot get past it without one."""
+        return False
 
     @property
     def sample_is_output(self) -> bool:

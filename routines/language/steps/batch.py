@@ -1,17 +1,20 @@
 """What `foreach` and `poll` share: steps that run once for each item."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from routines.language.bounds import Bound
+from routines.language.durations import ANY_DURATION
 from routines.language.fields import Field
+from routines.language.keys import DURATION, STEPS, about, new_name, whole
 from routines.language.limits import DEFAULT_CONCURRENCY, MAX_CONCURRENCY, MAX_ITEMS
 from routines.language.references import BUILT_IN_NAMES
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, duration_text, written, written_steps
 from routines.language.templates import Template
+from routines.language.wording import length_in_words
 from sayso.schemas import Schema
 
 if TYPE_CHECKING:
@@ -21,7 +24,29 @@ if TYPE_CHECKING:
 
 
 FOREVER = math.inf
-BATCH_KEYS = ("as", "key", "max_items", "concurrency", "max_failures", "once", "steps")
+_ALIAS = "[A-Za-z_][A-Za-z0-9_]*"
+BATCH_KEYS = {
+    "as": about(
+        "The name by which the steps refer to the item.",
+        new_name(_ALIAS),
+        {"not": {"enum": list(BUILT_IN_NAMES)}},
+        default="item",
+    ),
+    "key": about('What identifies an item, such as "{item.id}". By default, its content.'),
+    "max_items": about("The most items in one run.", whole(1, MAX_ITEMS)),
+    "concurrency": about(
+        f"Items in progress at once. By default {DEFAULT_CONCURRENCY}, or 1 in a poll.",
+        whole(1, MAX_CONCURRENCY),
+    ),
+    "max_failures": about("The step fails once more items than this have.", whole(0, MAX_ITEMS)),
+    "once": about(
+        "For how long an item that any run has taken is skipped. The step needs an `id`.",
+        DURATION,
+        pattern=f"^(forever|{ANY_DURATION})$",
+        examples=["forever", "30d"],
+    ),
+    "steps": about("They run once for each item.", STEPS),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +67,7 @@ class BatchStep(Step):
         step: Field, batch: Field, parser: "Parser", concurrency: int, once: float | None
     ) -> dict[str, Any]:
         """The shared fields. `concurrency` and `once` are the kind's defaults."""
-        alias = batch["as"].name(r"[A-Za-z_][A-Za-z0-9_]*", "letters, digits and underscores")
+        alias = batch["as"].name(_ALIAS, "letters, digits and underscores")
         if alias in BUILT_IN_NAMES:
             batch["as"].problem(f'The name "{alias}" is built in.', "Choose another, such as row.")
             alias = None
@@ -68,6 +93,19 @@ class BatchStep(Step):
     @property
     def keeps_state(self) -> bool:
         return self.once is not None
+
+    @property
+    def most_passes(self) -> float:
+        return self.max_items or math.inf
+
+    def terms(self) -> Iterator[str]:
+        if self.max_items is not None:
+            yield f"at most {self.max_items:,}"
+        yield f"{self.concurrency} at a time"
+        if self.once == FOREVER:
+            yield "never the same one twice"
+        elif self.once:
+            yield f"not the same one again within {length_in_words(self.once)}"
 
     def check_batch(self, checker: "Checker", scope: Scope, items: Schema) -> Shape:
         declared = items.get("items") if "prefixItems" not in items else None

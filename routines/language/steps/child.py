@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any, Self
 from routines.language.bounds import Bound
 from routines.language.fields import Field
 from routines.language.inventory import Uses
+from routines.language.keys import about, name_among
 from routines.language.routine import input_problems
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, written
 from routines.language.templates import Template, holds_references
+from routines.language.wording import Words, pieces_of
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -20,7 +22,11 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class RoutineStep(Step):
     kind = "routine"
-    keys_beside = ("input",)
+    icon = "workflow"
+    kind_key = about(
+        "Runs another routine, within this run and its budget.", name_among("routines")
+    )
+    keys_beside = {"input": about("That routine's input.")}
 
     routine: str
     # An empty object when the step gives none.
@@ -60,3 +66,6 @@ class RoutineStep(Step):
 
     def uses(self) -> Uses:
         return Uses(routines=frozenset([self.routine]))
+
+    def in_words(self) -> Words:
+        return Words(f"Runs the routine “{self.routine}”", pieces_of(self.input.source))

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, Self
 from routines.language.bounds import Bound, largest
 from routines.language.expressions import Expression
 from routines.language.fields import Field
+from routines.language.keys import STEPS, TEXT, about
 from routines.language.shapes import Shape, either
-from routines.language.steps.base import Scope, Step, written_steps
+from routines.language.steps.base import Branch, Scope, Step, written_steps
+from routines.language.wording import Words, words_of_test
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -18,7 +20,14 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ConditionStep(Step):
     kind = "condition"
-    keys_within = ("if", "steps", "else")
+    icon = "git-branch"
+    forks = True
+    kind_key = about("Runs steps only if a test holds.", required=["if", "steps"])
+    keys_within = {
+        "if": about("A CEL test, such as: size(previous) > 0.", TEXT),
+        "steps": about("They run if it holds.", STEPS),
+        "else": about("They run if it does not.", STEPS, minItems=0),
+    }
 
     test: Expression
     steps: tuple[Step, ...]
@@ -48,3 +57,9 @@ class ConditionStep(Step):
     def own_keys(self) -> dict[str, Any]:
         body = {"if": self.test.source, "steps": written_steps(self.steps)}
         return body | ({"else": written_steps(self.otherwise)} if self.otherwise else {})
+
+    def in_words(self) -> Words:
+        return words_of_test("Checks whether", self.test.source)
+
+    def as_branches(self) -> list[Branch]:
+        return [Branch(self.steps, "yes", "Yes"), Branch(self.otherwise, "no", "No")]

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.bounds import Bound
 from routines.language.fields import Field
+from routines.language.keys import TEXT, about
 from routines.language.limits import DEFAULT_CONCURRENCY, MAX_ITEMS
 from routines.language.references import Names, describe
 from routines.language.shapes import Shape, types_of
 from routines.language.steps.base import Scope
 from routines.language.steps.batch import BATCH_KEYS, BatchStep
 from routines.language.templates import Template
+from routines.language.wording import Words, pieces_of, reference_in_words, spaced
 from sayso.errors import Failure, Invalid
 from sayso.schemas import read_structured
 
@@ -38,7 +40,18 @@ def as_list(value: Any) -> list[Any]:
 @dataclass(frozen=True, kw_only=True)
 class ForeachStep(BatchStep):
     kind = "foreach"
-    keys_within = ("items", *BATCH_KEYS)
+    icon = "layers"
+    kind_key = about("Runs steps for each item of a list.", required=["items", "steps"])
+    keys_within = {
+        "items": about(
+            'A list, or a reference such as "{previous}".', TEXT, type=["array", "string", "object"]
+        ),
+        **BATCH_KEYS,
+    }
+    requires = {
+        "if": {"properties": {"foreach": {"required": ["once"]}}},
+        "then": {"required": ["id"]},
+    }
 
     items: Template
 
@@ -81,6 +94,18 @@ class ForeachStep(BatchStep):
 
     def own_keys(self) -> dict[str, Any]:
         return {"items": self.items.source} | self.batch_keys()
+
+    @property
+    def most_passes(self) -> float:
+        if isinstance(self.items.source, list):
+            return max(len(self.items.source), 1)
+        return super().most_passes
+
+    def in_words(self) -> Words:
+        each = f"For each {spaced(self.alias)}"
+        if self.items.is_one_reference:
+            return Words(f"{each} in {reference_in_words(self.items.references[0].text)}")
+        return Words(f"{each} of these", pieces_of(self.items.source))
 
     def _literal_count(self) -> int | None:
         if self.items.references and not isinstance(self.items.source, list):

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 from routines.language.bounds import Bound
 from routines.language.expressions import Expression
 from routines.language.fields import Field
+from routines.language.keys import STEPS, TEXT, about, whole
 from routines.language.limits import MAX_ITERATIONS
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, written, written_steps
+from routines.language.wording import Words, counted, words_of_test
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -20,7 +22,13 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class LoopStep(Step):
     kind = "loop"
-    keys_within = ("steps", "max_iterations", "until")
+    icon = "repeat"
+    kind_key = about("Repeats steps.", required=["max_iterations", "steps"])
+    keys_within = {
+        "steps": about("One pass.", STEPS),
+        "max_iterations": about("The most passes.", whole(1, MAX_ITERATIONS)),
+        "until": about("A CEL test, tried after each pass with its output as `previous`.", TEXT),
+    }
 
     steps: tuple[Step, ...]
     max_iterations: int
@@ -59,6 +67,19 @@ class LoopStep(Step):
             until=self.until and self.until.source,
             steps=written_steps(self.steps),
         )
+
+    @property
+    def most_passes(self) -> float:
+        return self.max_iterations
+
+    def in_words(self) -> Words:
+        if self.until:
+            return words_of_test("Repeats until", self.until.source)
+        return Words(f"Repeats {counted(self.max_iterations, 'time')}")
+
+    def terms(self) -> Iterator[str]:
+        if self.until:
+            yield f"at most {counted(self.max_iterations, 'time')}"
 
 
 def _nameable(steps: tuple[Step, ...]) -> Iterator[Step]:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.fields import Field
+from routines.language.keys import TEXT, about
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, written
 from routines.language.templates import Template
+from routines.language.wording import Words, pieces_of
 
 if TYPE_CHECKING:
     from routines.language.checker import Checker
@@ -16,7 +18,10 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class NotifyStep(Step):
     kind = "notify"
-    keys_within = ("title", "body")
+    icon = "bell"
+    in_a_preview = "notified nobody"
+    kind_key = about("Writes to the inbox and the owner's channels.", required=["title"])
+    keys_within = {"title": about("The heading.", TEXT), "body": about("The message.", TEXT)}
 
     title: Template
     # Empty text when there is none.
@@ -37,3 +42,6 @@ class NotifyStep(Step):
 
     def own_keys(self) -> dict[str, Any]:
         return written(title=self.title.source, body=self.body.source or None)
+
+    def in_words(self) -> Words:
+        return Words("Notifies you", pieces_of(self.title.source))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.fields import Field
 from routines.language.inventory import ToolInfo
+from routines.language.keys import SCALAR, TEXT, Json, about, mapping, name_among
 from routines.language.limits import MAX_ITEMS
 from routines.language.references import Path
 from routines.language.shapes import Mismatch, Shape, follow
@@ -15,6 +16,17 @@ from sayso.schemas import Schema, check_value
 if TYPE_CHECKING:
     from routines.language.checker import Checker
 
+TOOL_KEY = about("A connector's tool, as CONNECTOR.TOOL. No model is called.", name_among("tools"))
+WITH_KEY = about(
+    "The tool's arguments, or one reference that gives them.",
+    type=["object", "string"],
+    pattern=r"^\{.*\}$",
+)
+_PAGE_KEYS = {
+    "cursor_argument": about("The argument that carries the cursor.", SCALAR, default="cursor"),
+    "items": about("Where a result has its items.", TEXT, default="{page.items}"),
+    "next_cursor": about("Where a result has the next cursor.", TEXT, default="{page.next_cursor}"),
+}
 _ALLOWS_MORE = {"additionalProperties", "patternProperties", "allOf", "anyOf", "oneOf", "$ref"}
 
 
@@ -30,7 +42,7 @@ class Pages:
     @classmethod
     def parse(cls, pages: Field, *more_keys: str) -> Self:
         if pages.value() not in (True, "all"):
-            pages.mapping(("cursor_argument", "items", "next_cursor", *more_keys))
+            pages.mapping((*_PAGE_KEYS, *more_keys))
         return cls(
             cursor_argument=pages["cursor_argument"].text() or "cursor",
             items=Template(pages["items"].text() or "{page.items}"),
@@ -72,6 +84,11 @@ class Pages:
             next_cursor=self.next_cursor.source,
             max_items=self.max_items,
         )
+
+
+def pages_schema(**more_keys: Json) -> Json:
+    keys = mapping(_PAGE_KEYS | more_keys)
+    return keys | {"type": ["object", "string", "boolean"], "not": {"const": False}}
 
 
 def check_call(

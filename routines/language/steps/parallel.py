@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.bounds import Bound, in_parallel
 from routines.language.fields import Field
+from routines.language.keys import STEPS, about
 from routines.language.shapes import Shape, object_of
-from routines.language.steps.base import Scope, Step, written_steps
+from routines.language.steps.base import Branch, Scope, Step, written_steps
+from routines.language.wording import Words
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ParallelStep(Step):
     kind = "parallel"
+    icon = "git-fork"
+    forks = True
+    kind_key = about("Runs each of these steps at once. The output has each under its `id`.", STEPS)
 
     branches: tuple[Step, ...]
 
@@ -40,3 +45,9 @@ class ParallelStep(Step):
 
     def own_keys(self) -> dict[str, Any]:
         return {"parallel": written_steps(self.branches)}
+
+    def in_words(self) -> Words:
+        return Words("Does these at the same time")
+
+    def as_branches(self) -> list[Branch]:
+        return [Branch((step,), step.id) for step in self.branches]

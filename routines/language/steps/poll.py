@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any, Self
 from routines.language.bounds import Bound, in_sequence
 from routines.language.fields import Field
 from routines.language.inventory import Uses
+from routines.language.keys import FLAG, about
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, written
 from routines.language.steps.batch import BATCH_KEYS, FOREVER, BatchStep
-from routines.language.steps.pages import Pages, check_call
+from routines.language.steps.pages import TOOL_KEY, WITH_KEY, Pages, check_call, pages_schema
 from routines.language.templates import Template
+from routines.language.wording import Words, pieces_of, spaced, tool_in_words
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -21,7 +23,21 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class PollStep(BatchStep):
     kind = "poll"
-    keys_within = ("tool", "with", "pages", "start", "rescan", *BATCH_KEYS)
+    icon = "refresh-cw"
+    in_a_preview = "called no tool, and moved no cursor"
+    kind_key = about(
+        "Runs steps for each new item of a tool, and remembers where it got to. It needs an `id`.",
+        required=["tool", "start", "key", "max_items", "steps"],
+    )
+    keys_within = {
+        "tool": TOOL_KEY,
+        "with": WITH_KEY,
+        "pages": about("How to read the tool's pages.", pages_schema(), pattern="^all$"),
+        "start": about("`now` skips what exists already.", enum=["now", "beginning"]),
+        "rescan": about("Read from the first page each run, if new items do not come last.", FLAG),
+        **BATCH_KEYS,
+    }
+    requires = {"required": ["id"]}
 
     tool: str
     arguments: Template
@@ -68,3 +84,11 @@ class PollStep(BatchStep):
 
     def uses(self) -> Uses:
         return Uses(tools=frozenset([self.tool]))
+
+    @property
+    def needs_sample(self) -> bool:
+        return True
+
+    def in_words(self) -> Words:
+        summary = f"For each new {spaced(self.alias)} from {tool_in_words(self.tool)}"
+        return Words(summary, pieces_of(self.arguments.source))

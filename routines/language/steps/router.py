@@ -1,22 +1,32 @@
 """`router`: one of several routes, chosen by an expression, an agent or a person."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.bounds import Bound, in_sequence, largest
 from routines.language.expressions import Expression
-from routines.language.fields import Field
+from routines.language.fields import FLAGS, Field
 from routines.language.inventory import Uses
+from routines.language.keys import FLAG, SCALAR, STEPS, TEXT, about, mapping, name_among
 from routines.language.shapes import Shape, either
-from routines.language.steps.base import Scope, Step, written, written_steps
+from routines.language.steps.agent import MODEL_KEY
+from routines.language.steps.base import Branch, Scope, Step, written, written_steps
 from routines.language.templates import Template, as_text
+from routines.language.wording import Piece, Words, pieces_of, selector_in_words
 from sayso.errors import Failure
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
     from routines.language.checker import Checker
     from routines.language.parser import Parser
+
+_ROUTE_KEYS = {
+    "steps": about("What this route does.", STEPS),
+    "description": about("When to take it. An agent or a person who chooses is shown this.", TEXT),
+}
+_ROUTE = mapping(_ROUTE_KEYS, ["steps"]) | STEPS | {"type": ["object", "array"]}
+_TRUE = {"enum": [each for each in FLAG["enum"] if FLAGS[str(each).lower()]]}
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,7 @@ class Route:
     def parse(cls, route: Field, parser: "Parser") -> Self:
         if isinstance(route.content, list):
             return cls(parser.steps(route))
-        route.mapping(("steps", "description"))
+        route.mapping(_ROUTE_KEYS)
         return cls(parser.steps(route["steps"]), route["description"].text() or "")
 
     def canonical(self) -> dict[str, Any]:
@@ -38,7 +48,32 @@ class Route:
 @dataclass(frozen=True, kw_only=True)
 class RouterStep(Step):
     kind = "router"
-    keys_within = ("routes", "default", "selector", "agent", "task", "model", "requires_user_input")
+    icon = "split"
+    forks = True
+    kind_key = about(
+        "Runs one of several routes, chosen by an expression, an agent or a person.",
+        required=["routes"],
+        oneOf=[
+            {"required": ["selector"], "properties": {"selector": TEXT}},
+            {"required": ["agent", "task"], "properties": {"agent": SCALAR}},
+            {"required": ["requires_user_input"], "properties": {"requires_user_input": _TRUE}},
+        ],
+    )
+    keys_within = {
+        "routes": about(
+            "Each route, by name.", type="object", minProperties=1, additionalProperties=_ROUTE
+        ),
+        "default": about(
+            "The route to take when the choice names none.",
+            _ROUTE,
+            {"type": [*SCALAR["type"], "object", "array"], "x-names": "routes"},
+        ),
+        "selector": about("A CEL expression that gives a route's name.", TEXT),
+        "agent": about("The agent that chooses.", name_among("agents")),
+        "task": about("What that agent should decide.", TEXT),
+        "model": MODEL_KEY,
+        "requires_user_input": about("A person chooses, and the run waits.", FLAG),
+    }
 
     routes: Mapping[str, Route]
     default: str | None = None
@@ -127,6 +162,31 @@ class RouterStep(Step):
             agents=frozenset([self.agent] if self.agent else []),
             aliases=frozenset([self.model] if self.model else []),
         )
+
+    @property
+    def needs_sample(self) -> bool:
+        return self.requires_user_input
+
+    def in_words(self) -> Words:
+        if self.selector is None:
+            chooser = f"The agent “{self.agent}”" if self.agent else "A person"
+            return Words(
+                f"{chooser} chooses one route", pieces_of(self.task.source) if self.task else ()
+            )
+        if said := selector_in_words(self.selector.source):
+            return Words(f"Takes one route, by {said}")
+        return Words("Takes one route, by this formula", [Piece(self.selector.source, "code")])
+
+    def terms(self) -> Iterator[str]:
+        if self.model:
+            yield f"on the model “{self.model}”"
+
+    def as_branches(self) -> list[Branch]:
+        labels = {self.default: f"{self.default}, or anything else"}
+        return [
+            Branch(route.steps, name, labels.get(name, name), route.description)
+            for name, route in self.routes.items()
+        ]
 
 
 def _default(default: Field, routes: dict[str, Route], parser: "Parser") -> str | None:

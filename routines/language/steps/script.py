@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.fields import Field
+from routines.language.keys import TEXT, about
 from routines.language.references import (
     Names,
     Reference,
@@ -13,6 +14,7 @@ from routines.language.references import (
 )
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step
+from routines.language.wording import Words
 from sayso.sandbox import bound_names, check_script, parse_script
 
 if TYPE_CHECKING:
@@ -23,6 +25,10 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ScriptStep(Step):
     kind = "script"
+    icon = "code"
+    kind_key = about(
+        "Sandboxed Python, which sees references as variables. Its last line is the output.", TEXT
+    )
 
     code: str
     # Each name that the code uses, with the step ids that it reads of `steps` or `failures`.
@@ -79,6 +85,9 @@ class ScriptStep(Step):
 
     def own_keys(self) -> dict[str, Any]:
         return {"script": self.code}
+
+    def in_words(self) -> Words:
+        return Words("Works something out with a script")
 
 
 _METHODS = frozenset(name for kind in (dict, list, str, int, float) for name in dir(kind))

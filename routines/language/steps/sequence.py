@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.bounds import Bound
 from routines.language.fields import Field
+from routines.language.keys import STEPS, about
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, written_steps
+from routines.language.wording import Words
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class SequenceStep(Step):
     kind = "sequence"
+    icon = "list-ordered"
+    kind_key = about("Groups steps, which run in order.", STEPS)
 
     steps: tuple[Step, ...]
 
@@ -36,3 +40,6 @@ class SequenceStep(Step):
 
     def own_keys(self) -> dict[str, Any]:
         return {"sequence": written_steps(self.steps)}
+
+    def in_words(self) -> Words:
+        return Words("Does these in order")

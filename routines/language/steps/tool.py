@@ -1,15 +1,19 @@
 """`tool`: a connector's tool, called with no model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.bounds import Bound
 from routines.language.fields import Field
 from routines.language.inventory import Uses
+from routines.language.keys import about, whole
+from routines.language.limits import MAX_ITEMS
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step, written
-from routines.language.steps.pages import Pages, check_call
+from routines.language.steps.pages import TOOL_KEY, WITH_KEY, Pages, check_call, pages_schema
 from routines.language.templates import Template
+from routines.language.wording import Words, counted, pieces_of, tool_in_words
 
 if TYPE_CHECKING:
     from routines.language.analysis import Analyser
@@ -20,7 +24,20 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ToolStep(Step):
     kind = "tool"
-    keys_beside = ("with", "pages")
+    icon = "wrench"
+    in_a_preview = "called no tool"
+    kind_key = TOOL_KEY
+    keys_beside = {
+        "with": WITH_KEY,
+        "pages": about(
+            "For a tool that answers in pages: `first`, or how to read them all into one list.",
+            pages_schema(
+                max_items=about("More items than this fail the step.", whole(1, MAX_ITEMS))
+            ),
+            pattern="^(first|all)$",
+            examples=["first"],
+        ),
+    }
 
     tool: str
     arguments: Template
@@ -61,3 +78,14 @@ class ToolStep(Step):
 
     def uses(self) -> Uses:
         return Uses(tools=frozenset([self.tool]))
+
+    @property
+    def needs_sample(self) -> bool:
+        return True
+
+    def in_words(self) -> Words:
+        return Words(f"Uses {tool_in_words(self.tool)}", pieces_of(self.arguments.source))
+
+    def terms(self) -> Iterator[str]:
+        if self.pages and self.pages.max_items:
+            yield f"at most {counted(self.pages.max_items, 'item')}"

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.fields import Field
+from routines.language.keys import about
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step
 from routines.language.templates import Template
+from routines.language.wording import Words, pieces_of
 
 if TYPE_CHECKING:
     from routines.language.checker import Checker
@@ -16,6 +18,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class ValueStep(Step):
     kind = "value"
+    icon = "braces"
+    kind_key = about("Any value, with its references filled in.")
 
     value: Template
 
@@ -31,3 +35,6 @@ class ValueStep(Step):
 
     def own_keys(self) -> dict[str, Any]:
         return {"value": self.value.source}
+
+    def in_words(self) -> Words:
+        return Words("Puts a result together", pieces_of(self.value.source))

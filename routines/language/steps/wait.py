@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from routines.language.durations import format_duration
 from routines.language.fields import Field
+from routines.language.keys import DURATION, about
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step
+from routines.language.wording import Words, length_in_words
 
 if TYPE_CHECKING:
     from routines.language.checker import Checker
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class WaitStep(Step):
     kind = "wait"
+    icon = "clock"
+    in_a_preview = "did not wait"
+    kind_key = about("Waits for a length of time.", DURATION)
 
     seconds: float
 
@@ -28,3 +33,6 @@ class WaitStep(Step):
 
     def own_keys(self) -> dict[str, Any]:
         return {"wait": format_duration(self.seconds)}
+
+    def in_words(self) -> Words:
+        return Words(f"Waits for {length_in_words(self.seconds)}")
