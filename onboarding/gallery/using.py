@@ -11,9 +11,8 @@ from onboarding.gallery.questions import complete_answers
 from onboarding.gallery.template import Template, filled, templates
 from onboarding.gallery.timing import INTERVALS, cron_of
 from routines.automation import lifecycle
-from routines.automation.checks import checked_schedule, checked_trigger
 from routines.automation.definitions import ScheduleDefinition, TriggerDefinition
-from routines.definitions import ROUTINE, routine_of
+from routines.definitions import ROUTINE
 from routines.language.yaml_writer import write_yaml
 from routines.models import Automation, Schedule, Trigger
 from routines.services.routines import create_routine
@@ -110,14 +109,10 @@ def _confirm(grant: Grant, row: Connector) -> None:
 def _stage_automation(
     grant: Grant, template: Template, routine: Subject, answers: dict[str, Any]
 ) -> Automation:
-    language = routine_of(routine.latest.id)
     if template.trigger is None:
-        timed = ScheduleDefinition.model_validate(
-            {"cron": cron_of(answers["day"], answers["time"])}
-        )
-        return lifecycle.create(grant, Schedule, routine, checked_schedule(grant, language, timed))
+        timing = {"cron": cron_of(answers["day"], answers["time"])}
+        return lifecycle.create(grant, Schedule, routine, ScheduleDefinition.model_validate(timing))
     fields = filled(template.trigger, {name: answers[name] for name in template.links})
     if template.how_often:
         fields["poll_every"] = INTERVALS[answers["how_often"]]
-    definition = checked_trigger(grant, language, TriggerDefinition.model_validate(fields))
-    return lifecycle.create(grant, Trigger, routine, definition)
+    return lifecycle.create(grant, Trigger, routine, TriggerDefinition.model_validate(fields))

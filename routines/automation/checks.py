@@ -11,6 +11,7 @@ from connectors.events import Event
 from connectors.signatures import SCHEMES
 from routines.automation.definitions import ScheduleDefinition, Timed, TriggerDefinition
 from routines.automation.timing import Cron, instant, zone_named
+from routines.definitions import routine_of
 from routines.language import Expression, Routine, Template, prepare_input
 from routines.language.expressions import tidy_expression
 from routines.language.references import Reference
@@ -19,10 +20,22 @@ from routines.language.templates import holds_references
 from routines.models import WEBHOOK
 from sayso.accounts.grants import Grant
 from sayso.errors import Invalid, Problem, did_you_mean
+from sayso.reviews.models import Subject
 from sayso.schemas import check_value
 
 T = TypeVar("T", bound=Timed)
 DEFAULT_POLL_EVERY = "1m"
+
+
+def checked_definition(
+    grant: Grant, routine: Subject, given: ScheduleDefinition | TriggerDefinition
+) -> dict[str, Any]:
+    """Against the routine's draft. `given` may be a request that says more."""
+    assert routine.draft_id is not None
+    draft = routine_of(routine.draft_id)
+    if isinstance(given, ScheduleDefinition):
+        return _checked_schedule(grant, draft, ScheduleDefinition.within(given))
+    return _checked_trigger(grant, draft, TriggerDefinition.within(given))
 
 
 def checked_timing(grant: Grant, timed: T) -> T:
@@ -32,7 +45,7 @@ def checked_timing(grant: Grant, timed: T) -> T:
     return timed.model_copy(update={"cron": cron, "at": at, "timezone": zone.key})
 
 
-def checked_schedule(grant: Grant, routine: Routine, given: ScheduleDefinition) -> dict[str, Any]:
+def _checked_schedule(grant: Grant, routine: Routine, given: ScheduleDefinition) -> dict[str, Any]:
     definition = checked_timing(grant, given)
     if definition.at:
         require_ahead("at", definition.at, 0)
@@ -48,7 +61,7 @@ def require_ahead(field: str, moment: datetime, seconds: int) -> None:
         raise Invalid.at(field, message if seconds else "That time has passed.", hint)
 
 
-def checked_trigger(grant: Grant, routine: Routine, given: TriggerDefinition) -> dict[str, Any]:
+def _checked_trigger(grant: Grant, routine: Routine, given: TriggerDefinition) -> dict[str, Any]:
     stored = given.model_dump(mode="json")
     stored["filter"] = tidy_expression(given.filter or "") or None
     stored["input"] = "{event}" if given.input is None else given.input

@@ -14,8 +14,12 @@ from connectors.directory import Directory
 from routines.automation import trouble
 from routines.automation.access import A, automation_by_routine, automation_of, reached
 from routines.automation.addresses import new_address
-from routines.automation.checks import require_ahead, template_problems
-from routines.automation.definitions import schedule_definition
+from routines.automation.checks import checked_definition, require_ahead, template_problems
+from routines.automation.definitions import (
+    ScheduleDefinition,
+    TriggerDefinition,
+    schedule_definition,
+)
 from routines.automation.starter import Starter
 from routines.definitions import routine_of
 from routines.language import Routine, prepare_input
@@ -37,11 +41,9 @@ _TIMING = ("cron", "every", "at", "timezone")
 
 
 def create(
-    grant: Grant,
-    kind: type[A],
-    routine: Subject,
-    definition: dict[str, Any],
+    grant: Grant, kind: type[A], routine: Subject, given: ScheduleDefinition | TriggerDefinition
 ) -> A:
+    definition = checked_definition(grant, routine, given)
     lock_configuration(grant)
     siblings = reached(grant, kind).filter(routine=routine).count()
     automation = unsaved(grant, kind, routine, definition, uuid4(), siblings)
@@ -72,9 +74,13 @@ def stage(automation: Automation, definition: dict[str, Any]) -> None:
 
 
 def update(
-    grant: Grant, automation: Automation, base_revision: int, definition: dict[str, Any]
+    grant: Grant,
+    automation: Automation,
+    base_revision: int,
+    given: ScheduleDefinition | TriggerDefinition,
 ) -> None:
     """An owner's change to what is approved applies at once. Anyone else's waits for a review."""
+    definition = checked_definition(grant, automation.routine, given)
     _require_revision(automation, base_revision)
     stage(automation, definition)
     if grant.is_owner and automation.live is not None:

@@ -1,17 +1,16 @@
 """Schedules and triggers as callers see them. Nothing here is secret, or customer data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import chain, islice
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
-from routines.automation.access import A, automation_of
+from routines.automation.access import automation_of
 from routines.automation.definitions import Rule, TriggerDefinition, schedule_definition
 from routines.automation.firings import LATE_AFTER
 from routines.automation.starter import why_paused
@@ -21,13 +20,11 @@ from routines.language import uses
 from routines.models import WEBHOOK, Automation, Schedule, Trigger
 from routines.services.costs import average_costs
 from sayso.accounts.grants import Grant
-from sayso.registry.paging import Page, PageRequest, rows_of_page
 from sayso.registry.shapes import Result
 from sayso.reviews.catalog import load_revisions
 from sayso.reviews.memo import kept
 from sayso.reviews.models import Subject
 
-T = TypeVar("T")
 NEXT_FIRINGS = 5
 
 
@@ -194,11 +191,3 @@ def source_in_words(definition: TriggerDefinition) -> str:
 
 def states_of(grant: Grant, routine: Subject) -> list[ScheduleState | TriggerState]:
     return list(map(Presenter(grant).state, automation_of(routine)))
-
-
-def page_of_states(
-    grant: Grant, rows: QuerySet[A], request: PageRequest, state: Callable[[Presenter, A], T]
-) -> Page[T]:
-    found, cursor = rows_of_page(rows, request)
-    presenter = Presenter(grant, [each.routine for each in found])
-    return Page(items=[state(presenter, each) for each in found], next_cursor=cursor)

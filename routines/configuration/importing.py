@@ -18,12 +18,12 @@ from agents.config import AGENT
 from agents.skills import bundles
 from routines.automation import lifecycle
 from routines.automation.access import automation_by_routine
-from routines.automation.checks import checked_schedule, checked_trigger
+from routines.automation.checks import checked_definition
 from routines.automation.definitions import ScheduleDefinition
 from routines.configuration.kind import rehearse_import_review, request_import_review
 from routines.configuration.layout import key_of, new_id
 from routines.configuration.reading import AutomationFile, Contents, noting
-from routines.definitions import ROUTINE, as_draft, routine_of
+from routines.definitions import ROUTINE, as_draft
 from routines.kind import is_valid
 from routines.language import load_routine
 from routines.language.limits import MAX_PROBLEMS
@@ -199,16 +199,10 @@ class Import:
         retire_stale(self._grant.account, {each.routine.reference for each in self._staged})
 
     def _stage(self, routine: Subject, file: AutomationFile, old: Automation | None) -> Automation:
-        assert routine.draft_id is not None
         # As it stands first: what was valid when it was saved, such as a time, may not be now.
         definition = file.definition.model_dump(mode="json")
         if not (old and _is_same(old.draft, definition)):
-            given, language = file.definition, routine_of(routine.draft_id)
-            definition = (
-                checked_schedule(self._grant, language, given)
-                if isinstance(given, ScheduleDefinition)
-                else checked_trigger(self._grant, language, given)
-            )
+            definition = checked_definition(self._grant, routine, file.definition)
         if old and _is_same(old.draft, definition):
             self.unchanged += 1
             return old

@@ -7,18 +7,19 @@ from pydantic import Field
 
 from routines.automation import lifecycle
 from routines.automation.access import access, reached
-from routines.automation.checks import checked_schedule, checked_timing
+from routines.automation.checks import checked_timing
 from routines.automation.definitions import Moment, ScheduleDefinition, Timed, schedule_definition
-from routines.automation.states import Presenter, ScheduleState, page_of_states
+from routines.automation.states import Presenter, ScheduleState
 from routines.automation.timing import instant
-from routines.definitions import ROUTINE, routine_of
+from routines.definitions import ROUTINE
 from routines.models import Firing, Schedule
+from routines.operations.automation import AutomationQuery, Revising, Switch, page_of_states
 from routines.operations.routines import RoutineId
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.registry.operation import Does, operation
 from sayso.registry.paging import Page, PageRequest, paginate
-from sayso.registry.shapes import Request, Result, Slug
+from sayso.registry.shapes import Request, Result
 from sayso.reviews.access import access_subject
 
 
@@ -35,19 +36,8 @@ class NewSchedule(ScheduleDefinition, RoutineId):
     pass
 
 
-class Based(Request):
-    base_revision: int = Field(description="The revision that you read and changed.")
-
-
-class ScheduleUpdate(ScheduleDefinition, Based, ScheduleId):
+class ScheduleUpdate(ScheduleDefinition, Revising, ScheduleId):
     pass
-
-
-class Switch(Request):
-    enabled: bool
-    revision: int | None = Field(
-        None, description="The revision that you read. An owner's enabling approves that one."
-    )
 
 
 class ScheduleSwitch(Switch, ScheduleId):
@@ -56,10 +46,6 @@ class ScheduleSwitch(Switch, ScheduleId):
 
 class NextRun(ScheduleId):
     when: Moment = Field(description="ISO 8601 or Unix time, 60 seconds or more ahead.")
-
-
-class AutomationQuery(PageRequest):
-    routine_id: Slug | None = None
 
 
 class FiringQuery(PageRequest, ScheduleId):
@@ -107,18 +93,14 @@ def create_routine_schedule(grant: Grant, request: NewSchedule) -> ScheduleState
     Give one of `cron`, `every` and `at`. `request_review` of the routine takes it in.
     """
     routine = access_subject(grant, ROUTINE, request.routine_id)
-    given = ScheduleDefinition.within(request)
-    definition = checked_schedule(grant, routine_of(routine.latest.id), given)
-    return Presenter(grant).schedule(lifecycle.create(grant, Schedule, routine, definition))
+    return Presenter(grant).schedule(lifecycle.create(grant, Schedule, routine, request))
 
 
 @operation(Scope.ROUTINES_WRITE, "schedules update", Does.REMOVE)
 def update_routine_schedule(grant: Grant, request: ScheduleUpdate) -> ScheduleState:
     """Replace a schedule's whole definition. The approved one goes on firing until a review."""
     schedule = access(grant, Schedule, request.schedule_id, lock=True)
-    given = ScheduleDefinition.within(request)
-    definition = checked_schedule(grant, routine_of(schedule.routine.latest.id), given)
-    lifecycle.update(grant, schedule, request.base_revision, definition)
+    lifecycle.update(grant, schedule, request.base_revision, request)
     return Presenter(grant).schedule(schedule)
 
 
@@ -131,10 +113,7 @@ def get_routine_schedule(grant: Grant, request: ScheduleId) -> ScheduleState:
 @operation(Scope.READ, "schedules list")
 def list_routine_schedules(grant: Grant, request: AutomationQuery) -> Page[ScheduleState]:
     """List schedules, newest first."""
-    found = reached(grant, Schedule)
-    if request.routine_id:
-        found = found.filter(routine=access_subject(grant, ROUTINE, request.routine_id))
-    return page_of_states(grant, found, request, Presenter.schedule)
+    return page_of_states(grant, reached(grant, Schedule), request, Presenter.schedule)
 
 
 @operation(Scope.ACTIVATE, "schedules set-enabled", Does.REMOVE)

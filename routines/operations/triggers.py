@@ -6,13 +6,12 @@ from pydantic import Field, SecretStr
 
 from routines.automation import addresses, events, lifecycle
 from routines.automation.access import access, reached
-from routines.automation.checks import checked_trigger
 from routines.automation.definitions import TriggerDefinition
-from routines.automation.states import Presenter, TriggerState, page_of_states
-from routines.definitions import ROUTINE, routine_of
+from routines.automation.states import Presenter, TriggerState
+from routines.definitions import ROUTINE
 from routines.models import Trigger, TriggerEvent
+from routines.operations.automation import AutomationQuery, Revising, Switch, page_of_states
 from routines.operations.routines import RoutineId
-from routines.operations.schedules import AutomationQuery, Based, Switch
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Conflict, NotFound
@@ -30,7 +29,7 @@ class NewTrigger(TriggerDefinition, RoutineId):
     pass
 
 
-class TriggerUpdate(TriggerDefinition, Based, TriggerId):
+class TriggerUpdate(TriggerDefinition, Revising, TriggerId):
     pass
 
 
@@ -99,18 +98,14 @@ def create_trigger(grant: Grant, request: NewTrigger) -> TriggerState:
     `request_review` of the routine takes it in. Only an owner can see a webhook's URL.
     """
     routine = access_subject(grant, ROUTINE, request.routine_id)
-    given = TriggerDefinition.within(request)
-    definition = checked_trigger(grant, routine_of(routine.latest.id), given)
-    return Presenter(grant).trigger(lifecycle.create(grant, Trigger, routine, definition))
+    return Presenter(grant).trigger(lifecycle.create(grant, Trigger, routine, request))
 
 
 @operation(Scope.ROUTINES_WRITE, "triggers update", Does.REMOVE)
 def update_trigger(grant: Grant, request: TriggerUpdate) -> TriggerState:
     """Replace a trigger's whole definition. The approved one goes on firing until a review."""
     trigger = access(grant, Trigger, request.trigger_id, lock=True)
-    given = TriggerDefinition.within(request)
-    definition = checked_trigger(grant, routine_of(trigger.routine.latest.id), given)
-    lifecycle.update(grant, trigger, request.base_revision, definition)
+    lifecycle.update(grant, trigger, request.base_revision, request)
     return Presenter(grant).trigger(trigger)
 
 
@@ -124,8 +119,6 @@ def get_trigger(grant: Grant, request: TriggerId) -> TriggerState:
 def list_triggers(grant: Grant, request: AutomationQuery) -> Page[TriggerState]:
     """List triggers, newest first."""
     found = reached(grant, Trigger).defer("poll_state")
-    if request.routine_id:
-        found = found.filter(routine=access_subject(grant, ROUTINE, request.routine_id))
     return page_of_states(grant, found, request, Presenter.trigger)
 
 
