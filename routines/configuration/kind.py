@@ -32,7 +32,7 @@ def request_import_review(grant: Grant, references: Collection[str], note: str) 
     return decisions.request_review(grant, subject, note)
 
 
-def rehearse_import_review(grant: Grant, unsaved: Collection[Subject]) -> None:
+def plan_import_review(grant: Grant, unsaved: Collection[Subject]) -> None:
     subject = Subject(account=grant.account, kind=IMPORT, slug=_SLUG)
     listing = drafts.Draft("\n".join(each.reference for each in unsaved))
     subject.draft = revision = drafts.revision_for(grant, subject, 1, listing)

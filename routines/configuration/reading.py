@@ -18,6 +18,7 @@ from routines.configuration import layout
 from routines.definitions import ROUTINE
 from routines.language.limits import MAX_TEXT_BYTES
 from routines.language.yaml_reader import read_yaml
+from routines.models import Automation, Schedule, Trigger
 from sayso.errors import Conflict, Invalid, NotFound, Problem, TooLarge
 from sayso.registry.invoke import validated
 
@@ -29,6 +30,10 @@ class AutomationFile(NamedTuple):
     routine: str
     key: str
     definition: ScheduleDefinition | TriggerDefinition
+
+    @property
+    def kind(self) -> type[Automation]:
+        return Schedule if isinstance(self.definition, ScheduleDefinition) else Trigger
 
 
 @dataclass

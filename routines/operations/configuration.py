@@ -1,7 +1,7 @@
 from pydantic import Field
 
 from routines.configuration.exporting import exported
-from routines.configuration.importing import Import, Rehearsed, rehearse
+from routines.configuration.importing import Import, Plan, plan_import
 from routines.configuration.layout import MARKER
 from routines.configuration.reading import read_folder
 from sayso.accounts.grants import Grant
@@ -34,10 +34,10 @@ class ImportedConfiguration(Result):
     review: ReviewSummary | None = Field(description="Null if all of it is live already.")
 
 
-async def _read(grant: Grant, request: ConfigurationImport) -> Rehearsed:
-    def read() -> Rehearsed:
+async def _read(grant: Grant, request: ConfigurationImport) -> Plan:
+    def read() -> Plan:
         files = unzip(uploaded(request.content_base64), MARKER, MAX_CONFIGURATION_FILES)
-        return rehearse(grant, read_folder(files))
+        return plan_import(grant, read_folder(files))
 
     return await in_thread(read)
 
@@ -59,14 +59,14 @@ def export_configuration(grant: Grant, request: ConfigurationQuery) -> ExportedC
     examples=["sayso-configuration"],
 )
 def import_configuration(
-    grant: Grant, request: ConfigurationImport, rehearsed: Rehearsed
+    grant: Grant, request: ConfigurationImport, plan: Plan
 ) -> ImportedConfiguration:
     """Save a folder like an exported one as drafts under one review: all of it, or nothing.
 
     It deletes nothing, and new schedules and triggers are disabled.
     """
-    imported = Import(grant, rehearsed)
+    imported = Import(grant, plan)
     review = imported.save(request.note)
     return ImportedConfiguration.from_row(
-        imported, ignored=rehearsed.contents.ignored, review=review and ReviewSummary.of(review)
+        imported.tally, ignored=plan.contents.ignored, review=review and ReviewSummary.of(review)
     )
