@@ -10,6 +10,7 @@ from routines.language.wording import (
     length_in_words,
     shortened,
 )
+from routines.views.differences import Difference
 
 MANY_STEPS = 24
 """Past this many, a diagram says less about each step."""
@@ -40,7 +41,7 @@ class Node:
     excerpt: list[Piece]
     lanes: list[Lane]
     mark: str = ""
-    differences: list[Any] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
     acts: list[str] = field(default_factory=list)
     """Whether it "Changes" or "Sends" anything, on the pages that work that out."""
     progress: Any = field(default=None)

@@ -11,9 +11,10 @@ from routines.definitions import ROUTINE, routine_of
 from routines.operations.routines import delete_routine, set_routine_enabled
 from routines.operations.runs import start_routine_dry_run, start_routine_run
 from routines.services.costs import recent_cost
-from routines.views.changes import folded, mark_changes
+from routines.views.changes import mark_changes
 from routines.views.conduct import conduct_in
 from routines.views.diagram import diagram_of
+from routines.views.folding import folded
 from routines.views.forms import PreviewForm, StartForm
 from routines.views.listing import overviews
 from sayso.accounts.grants import Grant

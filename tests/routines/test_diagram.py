@@ -4,8 +4,10 @@ import pytest
 
 from routines.language import load_routine
 from routines.language.wording import condition_in_words, pieces_of
-from routines.views.changes import folded, mark_changes, reworded
+from routines.views.changes import mark_changes
 from routines.views.diagram import all_nodes, diagram_of
+from routines.views.differences import reworded
+from routines.views.folding import folded
 from tests.support.callers import routine_yaml
 
 

@@ -9,8 +9,10 @@ from agents.config import AGENT, config_of
 from routines.definitions import ROUTINE, routine_of
 from routines.language import Routine
 from routines.language.wording import Piece, listed
-from routines.views.changes import Difference, Fold, differences, folded, mark_changes
+from routines.views.changes import mark_changes
 from routines.views.diagram import Node, all_nodes, diagram_of
+from routines.views.differences import Difference, differences
+from routines.views.folding import Fold, folded
 from sayso.dashboard.formats import money
 from sayso.reviews.models import Revision
 from sayso.reviews.report import Part
