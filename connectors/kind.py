@@ -141,6 +141,10 @@ class ConnectorKind:
         """A handshake, which calls no tool."""
         raise NotImplementedError
 
+    def is_still(self, confirmed: dict[str, Any], offered: dict[str, Any]) -> bool:
+        """Whether a tool that is offered now, as it is stored, is the one that was confirmed."""
+        return offered == confirmed
+
     async def prepare(self, link: Link, use: ToolUse) -> None:
         """What precedes a call and cannot act, such as a handshake. No intent is recorded yet."""
 

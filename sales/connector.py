@@ -48,6 +48,10 @@ class SalesKind(ConnectorKind):
             raise ConnectorFault("wrong_id", f'A connector of this kind has the id "{SOURCE}".')
         return offer_of(link.settings.areas)
 
+    def is_still(self, confirmed: dict[str, Any], offered: dict[str, Any]) -> bool:
+        """Only a release of Sayso changes these tools, and an upgrade must not stop routines."""
+        return bool(offered["effect"] == confirmed["effect"])
+
     async def prepare(self, link: Link, use: ToolUse) -> None:
         if not _tools.cache_info().currsize:
             # A worker has not loaded the operations, which would hold its loop for a while.

@@ -134,8 +134,12 @@ def report_offer(link: Link, offer: dict[str, Any]) -> None:
 
 
 def withhold_changed(row: Connector, offer: dict[str, Any]) -> None:
-    live = row.live_offer["tools"]
-    row.withheld = [name for name in live if offer["tools"].get(name) != live[name]]
+    offered, is_still = offer["tools"], row.implementation.is_still
+    row.withheld = [
+        name
+        for name, tool in row.live_offer["tools"].items()
+        if name not in offered or not is_still(tool, offered[name])
+    ]
 
 
 def as_stored(link: Link, offer: Offer) -> dict[str, Any]:

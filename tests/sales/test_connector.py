@@ -172,3 +172,21 @@ def test_a_poll_takes_each_change_once_though_they_share_a_time_or_commit_late(s
     later = [connected.run(name)["output"] for _ in range(2)]
 
     assert early + later == [["A", "B", "C"], ["D", "E"], ["Late"], []]
+
+
+def test_a_field_that_a_release_adds_to_a_tool_stops_no_routine(sayso, owner, key):
+    owner.call("connect_sales_platform_connector", areas=["clients"])
+    owner.call("confirm_connector", connector_id="sales")
+    routine = owner.publish([{"tool": "sales.list_clients", "pages": 1}])
+    sayso.execute(
+        f"""
+        from connectors.models import Connector
+        row = Connector.objects.get(account_id={owner.account_id!r})
+        del row.live_offer["tools"]["list_clients"]["input_schema"]["properties"]["stage"]
+        row.save()
+        """
+    )
+
+    key.call("probe_connector", connector_id="sales")
+
+    assert owner.run(routine)["status"] == "succeeded"
