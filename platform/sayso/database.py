@@ -99,7 +99,9 @@ class Sql:
 
 def listed(values: Iterable[str] | Iterable[UUID], of_type: str = "text") -> RawSQL:
     """For `__in`: thousands of values as one parameter, which costs far less than one each."""
-    text = to_json([each.hex if isinstance(each, UUID) else each for each in values]).decode()
+    # NUL would fail on PostgreSQL, and end the value early on SQLite.
+    plain = [v.hex if isinstance(v, UUID) else v.replace("\0", "\ufffd") for v in values]
+    text = to_json(plain).decode()
     if connections["default"].vendor == "sqlite":
         return RawSQL("SELECT value FROM json_each(%s)", [text])
     return RawSQL(f"SELECT json_array_elements_text(%s::json)::{of_type}", [text])

@@ -14,6 +14,10 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base
 
+from sayso.sqlite import lookups
+
+lookups.install()
+
 
 def is_turn_stuck(path: Path) -> bool:
     """Whether no other writer can get a turn for a whole second. It blocks for that long."""

@@ -38,7 +38,8 @@ def _findings() -> Iterator[Finding]:
 def _checks() -> Iterator[Finding]:
     from sayso.installation.doctor import contents
 
-    for check in (host.permissions, host.disk, host.clock, host.sandbox, host.public_url):
+    checks = host.permissions, host.disk, host.clock, host.alphabets, host.sandbox, host.public_url
+    for check in checks:
         yield from check()
     yield (schema := contents.migrations())
     if schema.level == Level.OK:

@@ -74,6 +74,20 @@ def clock() -> Iterator[Finding]:
         yield ok("This host's clock agrees with the database's.")
 
 
+def alphabets() -> Iterator[Finding]:
+    if connection.vendor == "sqlite":
+        return
+    asked = Sql("SELECT current_setting('server_encoding'), upper(%s) = %s")
+    encoding, knows_case = asked.rows("é", "É")[0]
+    fix = "Make a database with ENCODING UTF8 and a locale such as C.UTF-8, and restore into it."
+    if encoding != "UTF8":
+        yield fault(f"The database's encoding is {encoding}, so some text cannot be saved.", fix)
+    elif not knows_case:
+        yield warning("The database's locale makes searches ignore the case of A to Z only.", fix)
+    else:
+        yield ok("The database takes text in every alphabet.")
+
+
 def sandbox() -> Iterator[Finding]:
     from sayso.sandbox import run_script
 
