@@ -98,6 +98,20 @@ async def test_a_socket_resumes_from_its_cursor(sayso, owner, hire):
     assert [call["result"] for call in reply["tool_calls"]] == [reply["text"]] == ["now"]
 
 
+async def test_a_socket_sends_an_update_of_any_size(sayso, owner):
+    said = chat(owner, "[[say:ok]]" + "\N{PARTY POPPER}" * 99_000)
+    chat(owner, "[[say:ok]]" + "\N{PARTY POPPER}" * 99_000, said)
+    url = f"{sayso.url}/ws/chats/{said['conversation_id']}/?html"
+
+    async with (
+        aiohttp.ClientSession(headers={"Cookie": f"sessionid={owner.session}"}) as http,
+        http.ws_connect(url) as socket,
+    ):
+        update = await socket.receive_str(timeout=60)
+
+    assert (len(update.encode()) > 2**20, len(json.loads(update)["messages"])) == (True, 4)
+
+
 @pytest.fixture
 def chat_key(owner):
     return owner.new_key("chat").key

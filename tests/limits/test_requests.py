@@ -1,6 +1,7 @@
 """Bodies, headers, JSON and frames, through each way in."""
 
 import socket
+import time
 
 import aiohttp
 import pytest
@@ -196,6 +197,17 @@ async def test_a_socket_is_closed_on_a_frame_past_the_limit(owner, memory, size)
             ending = await progress.receive(timeout=60)
 
     assert (ending.data, "1048576" in ending.extra) == (1009, True)
+
+
+@pytest.mark.long
+def test_a_slow_reader_gets_all_of_a_large_answer(owner):
+    run = owner.run([{"script": "'a' * 9_000_000"}])
+    asked = {"run_id": run["run_id"]}
+
+    with owner.http.stream("POST", "/api/v1/get_routine_session_history", json=asked) as answer:
+        time.sleep(80)  # By itself, Twisted would hang up after 75 seconds.
+
+        assert len(answer.read()) > 9_000_000
 
 
 def test_a_time_may_have_any_offset_but_not_any_year(owner):

@@ -14,6 +14,7 @@ asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())
 
 from daphne.http_protocol import WebRequest  # noqa: E402
 from daphne.server import Server  # noqa: E402
+from daphne.ws_protocol import WebSocketProtocol  # noqa: E402
 from twisted.internet import reactor  # noqa: E402
 from twisted.web.http import HTTPChannel  # noqa: E402
 
@@ -77,6 +78,10 @@ class _Request(WebRequest):  # type: ignore[misc]
 class _Channel(HTTPChannel):
     """Twisted would hang up on long headers without saying why."""
 
+    # A connection counts as idle once its answer is queued, and what is unsent this long after
+    # the idle timeout is thrown away. Twisted's 15 seconds would cut a download on a slow line.
+    abortTimeout = 15 * 60
+
     def lineReceived(self, line: bytes) -> None:
         if self._receivedHeaderSize + len(line) > self.totalHeadersSize:
             self.lineLengthExceeded(line)
@@ -91,6 +96,19 @@ class _Channel(HTTPChannel):
         self.loseConnection()  # type: ignore[no-untyped-call]
 
 
+class _Socket(WebSocketProtocol):  # type: ignore[misc]
+    """The limit on a message's size is for what clients send, and autobahn holds ours to it too."""
+
+    maxMessagePayloadSize: int
+
+    def sendMessage(self, *arguments: Any) -> None:
+        limit, self.maxMessagePayloadSize = self.maxMessagePayloadSize, 0
+        try:
+            super().sendMessage(*arguments)
+        finally:
+            self.maxMessagePayloadSize = limit
+
+
 def run(listener: socket.socket, on_stop: Callable[[], None]) -> None:
     def adopt() -> None:
         """daphne's own `fd:` endpoint takes IPv4 only."""
@@ -103,6 +121,7 @@ def run(listener: socket.socket, on_stop: Callable[[], None]) -> None:
 
         # A frame that is too large gets the closing code 1009, and not just a dropped line.
         server.ws_factory.setProtocolOptions(failByDrop=False)
+        server.ws_factory.protocol = _Socket
         server.http_factory.protocol = _Channel
         server.http_factory.buildProtocol = protocol_for
         reactor.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
