@@ -36,6 +36,18 @@ class Site(RawTestServer):
         if "zeros" in request.query:
             body = gzip.compress(bytes(int(request.query["zeros"])))
             return web.Response(body=body, headers={"Content-Encoding": "gzip"})
+        if "headers" in request.query:
+            cookies = [("Set-Cookie", "a=1")] * 150
+            return web.Response(headers=[("Content-Security-Policy", "a" * 20_000), *cookies])
+        if charset := request.query.get("charset"):
+            return web.Response(
+                body=await request.read(), content_type="text/plain", charset=charset
+            )
+        if "garbled" in request.query:
+            await (response := web.StreamResponse()).prepare(request)
+            await asyncio.sleep(0.1)
+            request.transport.write(b"not a chunk\r\n")
+            return response
         if "slow" in request.query:
             await asyncio.sleep(1)
         return web.Response(body=await request.read(), headers={"Set-Cookie": "visitor=1"})
@@ -171,3 +183,26 @@ async def test_a_wrong_or_absent_address_is_explained(staff):
         await call(staff, "allow_address", address="http://localhost")
     with pytest.raises(NotFound, match="SAYSO_ALLOW_PRIVATE"):
         await call(staff, "remove_allowed_address", address="localhost:1")
+
+
+async def test_an_answer_may_have_long_and_many_headers(allowed, http):
+    answer = await http.get(f"http://{allowed.address}/?headers")
+
+    assert len(answer.headers["Content-Security-Policy"]) == 20_000
+
+
+async def test_a_garbled_body_is_not_waited_for_without_end(allowed, http):
+    with pytest.raises(httpx2.TransportError):
+        await asyncio.wait_for(http.get(f"http://{allowed.address}/?garbled", timeout=0.5), 20)
+
+
+@pytest.mark.parametrize(("charset", "really"), [("utf-16", "utf-16-le"), ("hex", "utf-8")])
+async def test_text_is_read_whatever_charset_is_declared(allowed, http, charset, really):
+    url = f"http://{allowed.address}/?charset={charset}"
+
+    assert (await http.post(url, content="süß".encode(really))).text == "süß"
+
+
+async def test_a_redirect_to_a_port_that_cannot_be_is_a_transport_error(allowed, http):
+    with pytest.raises(httpx2.UnsupportedProtocol, match="65535"):
+        await http.get(f"http://{allowed.address}/?to=http://127.0.0.1:99999/")

@@ -4,12 +4,13 @@ from base64 import b64encode
 from typing import Any
 
 import httpx2
-import orjson
 from django.core.signing import BadSignature, Signer
 
 from connectors.kind import ConnectorFault
 from connectors.kinds.http.exchange import MAX_DETAIL, Credentials, origin
 from connectors.kinds.http.settings import Paging, Refusal
+from sayso.bounded import read_json
+from sayso.errors import SaysoError
 
 
 def dig(value: Any, path: str) -> Any:
@@ -36,8 +37,9 @@ def read_answer(
     if not media.endswith("json") and not refusal:
         return text
     try:
-        value = orjson.loads(text.removeprefix("\ufeff"))
-    except ValueError:
+        # Not orjson, which would round a whole number past 64 bits, such as some ids.
+        value = read_json(text.removeprefix("\ufeff").encode(errors="replace"), "The answer")
+    except SaysoError:
         message = "The answer should be JSON, and is not."
         raise ConnectorFault("bad_answer", message, text[:MAX_DETAIL], maybe_done=acts) from None
     if refusal:

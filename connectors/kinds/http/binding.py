@@ -6,8 +6,8 @@ from typing import Any, Literal
 from urllib.parse import quote, urlencode
 
 import httpx2
-import orjson
 from pydantic import BaseModel
+from pydantic_core import to_json
 
 from connectors.kind import ConnectorFault
 from connectors.kinds.http.settings import (
@@ -97,7 +97,7 @@ class Binding(BaseModel):
             if self.media == FORM:
                 content = urlencode(form).encode()
             else:
-                content = orjson.dumps(body) if "json" in self.media else _text(body).encode()
+                content = to_json(body) if "json" in self.media else _text(body).encode()
         return httpx2.Request(self.method, url, headers=headers, content=content)
 
 
@@ -164,4 +164,4 @@ def _pairs(name: str, value: Any, lists: ListStyle) -> Iterator[tuple[str, str]]
 def _text(value: Any, *, joined: bool = False) -> str:
     if joined and isinstance(value, list):
         return ",".join(map(_text, value))
-    return value if isinstance(value, str) else orjson.dumps(value).decode()
+    return value if isinstance(value, str) else to_json(value).decode()

@@ -1,5 +1,6 @@
 """An httpx2 transport on aiohttp, which costs a fraction of httpx2's own, behind the guard."""
 
+import asyncio
 import socket
 import time
 from collections.abc import AsyncIterator
@@ -16,6 +17,8 @@ from sayso.outbound import guard
 _OWN_REQUEST_HEADERS = frozenset({"host", "content-length", "transfer-encoding", "accept-encoding"})
 _ENCODED_BODY_HEADERS = frozenset({b"content-encoding", b"content-length"})
 _NETWORK_ERRORS = (aiohttp.ClientError, OSError, UnicodeError)
+# aiohttp's own limits, 8 KB and 128, are less than some sites' policies and cookies take.
+_LONGEST_HEADER, _MOST_HEADERS = 2**16, 256
 
 
 class ResponseTooLarge(httpx2.TransportError):
@@ -33,9 +36,7 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
         """Return once the headers have come; the body is read on demand."""
         answer = await self._start(request)
         body = _Body(answer, request, self._max_bytes)
-        return httpx2.Response(
-            answer.status, headers=_headers(answer), stream=body, request=request
-        )
+        return _Response(answer.status, headers=_headers(answer), stream=body, request=request)
 
     async def fetch(self, request: httpx2.Request) -> httpx2.Response:
         """Return once the whole body has come, which takes less work than streaming it."""
@@ -59,6 +60,9 @@ class GuardedTransport(httpx2.AsyncBaseTransport):
             connector=aiohttp.TCPConnector(limit=0, resolver=_GuardedResolver()),
             cookie_jar=aiohttp.DummyCookieJar(),
             trust_env=False,
+            max_line_size=_LONGEST_HEADER,
+            max_field_size=_LONGEST_HEADER,
+            max_headers=_MOST_HEADERS,
         )
 
     async def _start(self, request: httpx2.Request) -> aiohttp.ClientResponse:
@@ -129,7 +133,17 @@ class _GuardedResolver(AbstractResolver):
         """There is nothing to release."""
 
 
-class _WholeResponse(httpx2.Response):
+class _Response(httpx2.Response):
+    @property
+    def text(self) -> str:
+        """httpx2's raises for UTF-16 without a BOM, and for a charset that is not one of text."""
+        try:
+            return self.content.decode(self.encoding or "utf-8", "replace")
+        except (LookupError, UnicodeError):
+            return self.content.decode(errors="replace")
+
+
+class _WholeResponse(_Response):
     """Given its content, httpx2 would pass it through a stream and decoders to get it back."""
 
     def __init__(
@@ -157,8 +171,14 @@ class _Body(httpx2.AsyncByteStream):
 
     async def read(self) -> bytes:
         """The next part, or nothing at the end."""
+        content = self._answer.content
         try:
-            part = await self._answer.content.readany()
+            if content.is_eof():
+                part = await content.readany()
+            else:
+                # At a garbled chunk aiohttp drops its own timeout, and never wakes the reader.
+                async with asyncio.timeout(self._request.extensions.get("timeout", {}).get("read")):
+                    part = await content.readany()
         except _NETWORK_ERRORS as error:
             raise _translate(error, self._request) from error
         self._size += len(part)
@@ -183,6 +203,8 @@ def _size_in_words(size: int) -> str:
 @lru_cache(maxsize=256)
 def _target(url: httpx2.URL) -> tuple[yarl.URL, tuple[str, int]]:
     # The host that is checked comes from the same parser as the one that is connected to.
+    if not 0 <= (url.port or 0) < 2**16:  # httpx2 takes any number, and yarl raises ValueError.
+        raise httpx2.UnsupportedProtocol("An address's port must be at most 65535.")
     target = yarl.URL(str(url), encoded=True)
     if target.scheme not in ("http", "https") or not target.raw_host or not target.port:
         raise httpx2.UnsupportedProtocol("An address must start with http:// or https://.")

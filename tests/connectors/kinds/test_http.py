@@ -236,3 +236,12 @@ async def test_a_next_page_at_another_origin_is_refused(site, other_site):
 def test_wrong_settings_are_explained(site, wrong, cause):
     with pytest.raises(ValidationError, match=cause):
         api(site, **wrong)
+
+
+async def test_a_long_whole_number_keeps_every_digit(site):
+    number = 123456789012345678901234567891
+    site.answers["/it"] = {"id": number}
+
+    assert await api(site).call("read") == {"id": number}
+    await api(site).call("get", id="a", q=number)
+    assert site.requests[-1].query == [("q", str(number))]
