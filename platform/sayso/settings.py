@@ -161,8 +161,9 @@ Q_CLUSTER = {
     "name": "sayso",
     "orm": "default",
     "poll": 0.25,
-    "timeout": 3600,
-    "retry": 3700,
+    # Tasks only send mail. One whose worker died is taken again after `retry` seconds.
+    "timeout": 600,
+    "retry": 660,
     "queue_limit": 1,
     "save_limit": -1,
     "ack_failures": True,
