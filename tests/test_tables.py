@@ -36,6 +36,12 @@ def test_a_workbook_gives_text_and_the_row_numbers_that_excel_shows():
     assert (table.header, table.rows) == (["Item", "Price"], [(5, ["Tea", "12"])])
 
 
+def test_a_formula_that_failed_is_not_read_as_an_empty_cell():
+    rows = {1: {"A": "Item", "B": "Price"}, 2: {"A": "Tea", "B": "#N/A"}}
+
+    assert read_tables("prices.xlsx", workbook(rows))[0].rows == [(2, ["Tea", "#N/A"])]
+
+
 def test_a_quote_that_is_never_closed_is_refused_with_its_line():
     with pytest.raises(Invalid, match="Line 2"):
         read_tables("a.csv", b'a,b\n1,"open\n2,x\n3,y\n')

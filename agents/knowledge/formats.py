@@ -58,7 +58,10 @@ def _markdown(html: str | bytes) -> str:
     converter = MarkdownConverter(
         heading_style="ATX", strip=["img"], escape_underscores=False, escape_asterisks=False
     )
-    return str(converter.convert_soup(page))
+    try:
+        return str(converter.convert_soup(page))
+    except RecursionError:  # Each tag that is left open, as HTML allows, nests one level deeper.
+        return page.get_text("\n", strip=True)
 
 
 def _table(filename: str, content: bytes, warn: Warn) -> str:

@@ -4,12 +4,14 @@ import ast
 import asyncio
 import atexit
 import datetime
+import json
 import math
 import os
+import re
 import threading
 from collections.abc import Collection, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from sayso.errors import Failure, Problem, did_you_mean
@@ -26,6 +28,11 @@ WORKERS = 4
 
 _MODULES_HINT = (
     "Scripts can import json, datetime, re, math, collections, itertools and a few more."
+)
+# What the sandbox has no value for, it hands back as its repr, and as plain text.
+_REPR = re.compile(
+    r"(?s)(dict_(?:keys|values|items))\(\[.*\]\)|(range)\(-?\d+(?:, -?\d+){1,2}\)"
+    r"|<([\w.]+) object(?:; span=.*)?>"
 )
 _starting = threading.Lock()
 
@@ -113,7 +120,7 @@ def _run(code: str, variables: dict[str, Any], seconds: float) -> Any:
     from pydantic_monty import MontyError
 
     try:
-        return as_json(_execute(code, variables, seconds))
+        return as_json(_execute(code, variables, seconds), given=variables)
     except MontyError as error:
         raise failure_of(error, seconds) from None
 
@@ -135,21 +142,29 @@ def failure_of(error: "MontyError", seconds: float) -> Failure:
     return Failure("script_failed", message, error.display("traceback")[-4000:])
 
 
-def as_json(value: Any) -> Any:
-    return _Result().convert(value, 0)
+def as_json(value: Any, given: Any = None) -> Any:
+    """A text that the script was `given` is a text, whatever it looks like."""
+    return _Result(given).convert(value, 0)
 
 
 class _Result:
     """Turns a result into JSON, counting as it goes: a list can hold one big value many times."""
 
-    def __init__(self) -> None:
-        self.room = MAX_RESULT_BYTES
+    def __init__(self, given: Any) -> None:
+        self.room, self.given = MAX_RESULT_BYTES, given
+
+    @cached_property
+    def given_text(self) -> str:
+        return json.dumps(self.given, default=str)
 
     def convert(self, value: Any, depth: int) -> Any:
         self.room -= len(value) + 3 if isinstance(value, str) else 4
         if self.room < 0 or depth > MAX_RESULT_DEPTH:
             limit = f"{MAX_RESULT_BYTES // 10**6} MB and {MAX_RESULT_DEPTH} levels"
             raise Failure("script_failed", f"The script's result is past the limit of {limit}.")
+        lazy = _REPR.fullmatch(value) if isinstance(value, str) else None
+        if lazy and json.dumps(value)[1:-1] not in self.given_text:
+            raise _not_json(f"a {lazy[1] or lazy[2] or lazy[3]}")
         if value is None or isinstance(value, str):
             return value
         if isinstance(value, int) and -(2**63) <= value < 2**63:

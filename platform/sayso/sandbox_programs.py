@@ -107,7 +107,7 @@ async def run_program(
             failure = failure_of(error, MAX_SECONDS)
             failure.detail = f"{printed.text}\n{failure.detail}".strip()
             raise failure from None
-    if (value := as_json(value)) is not None:
+    if (value := as_json(value, given=program.input)) is not None:
         printed("stdout", value if isinstance(value, str) else to_json(value).decode())
     return printed.text or "The script ended, and printed nothing."
 

@@ -5,7 +5,8 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import lru_cache
+from fractions import Fraction
+from functools import cache, lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -122,9 +123,29 @@ def _candidates(text: str) -> Iterator[Any]:
 def _dialect(schema: Schema) -> "type[Validator]":
     from jsonschema import Draft202012Validator, validators
 
-    if not isinstance(schema.get("$schema"), str):
-        return Draft202012Validator
-    return validators.validator_for(schema, default=Draft202012Validator)
+    if isinstance(schema.get("$schema"), str):
+        with suppress(ValueError):  # It is no address at all.
+            return validators.validator_for(schema, default=Draft202012Validator)
+    return Draft202012Validator
+
+
+def _multiple_of(validator: Any, step: float, value: Any, _: Any) -> "Iterator[ValidationError]":
+    """As written. jsonschema divides floats, by which 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if validator.is_type(value, "number"):
+        with suppress(ValueError):  # It is not finite.
+            if Fraction(str(value)) % Fraction(str(step)) == 0:
+                return
+        yield ValidationError(f"{value} is not a multiple of {step}")
+
+
+@cache
+def _exact(dialect: "type[Validator]") -> "type[Validator]":
+    from jsonschema import validators
+
+    exact: type[Validator] = validators.extend(dialect, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    return exact
 
 
 @lru_cache(maxsize=1024)
@@ -133,7 +154,7 @@ def _validator(schema_json: str) -> "Validator":
 
     schema = json.loads(schema_json)
     # Without a registry of its own, jsonschema would download whatever a $ref names.
-    return _dialect(schema)(schema, registry=Registry())
+    return _exact(_dialect(schema))(schema, registry=Registry())
 
 
 @lru_cache(maxsize=1024)
@@ -147,6 +168,8 @@ def _schema_faults(schema_json: str) -> list[tuple[tuple[str | int, ...], str, s
         errors = {tuple(e.absolute_path): e for e in islice(meta.iter_errors(schema), MAX_PROBLEMS)}
     except RecursionError:
         return [((), "This JSON Schema nests too deeply.", "Flatten it.")]
+    except OverflowError:
+        return [((), "A pattern in this JSON Schema repeats too many times.", None)]
     if errors:
         return [
             (parts, f"This is not valid JSON Schema: {_sentence(error)}", _schema_hint(error))

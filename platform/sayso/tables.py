@@ -125,7 +125,7 @@ def _sheets(content: bytes) -> Iterator[tuple[str, Iterable[list[str]]]]:
             # A sheet is a full grid, so one stray cell far away makes it vast.
             if sheet.end and (sheet.end[0] + 1) * (sheet.end[1] + 1) > MAX_CELLS:
                 raise _too_many_cells()
-            rows = sheet.to_python(skip_empty_area=False)
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             yield name, ([_cell_text(cell) for cell in row] for row in rows)
     except CalamineError as error:
         if "Cell limit" in str(error):
@@ -153,7 +153,8 @@ def _cell_text(cell: object) -> str:
             return str(int(cell)) if cell.is_integer() else f"{cell:.15g}"
         case datetime.date() | datetime.time():
             return cell.isoformat().removesuffix("T00:00:00")
-    return str(cell)
+    # An error, such as #N/A, reads as it does in a CSV file, and does not pass for an empty cell.
+    return str(getattr(cell, "value", cell))
 
 
 @dataclass

@@ -69,3 +69,11 @@ def test_a_diff_numbers_changes_and_counts_what_it_leaves_out():
 def test_a_first_revision_is_all_new_and_an_equal_one_has_no_diff():
     assert [line.kind for line in diff(None, "a: 1\n\nb: 2\n")] == ["added"] * 3
     assert diff("a: 1\n", "a: 1\n") == []
+
+
+def test_markdown_that_nests_deeply_loses_no_text():
+    text = "".join(f"{'  ' * level}- <item {level}>\n" for level in range(12)) + "\nThe end"
+
+    shown = markdown(text)
+
+    assert ("&lt;item 11&gt;" in shown, "The end" in shown) == (True, True)

@@ -29,6 +29,8 @@ def workbook(rows, sheet="Prices"):
     """`rows` maps a row's number to its cells, each by its column's letters."""
 
     def cell(address, value):
+        if value == "#N/A":
+            return f'<c r="{address}" t="e"><v>{value}</v></c>'
         if isinstance(value, str):
             return f'<c r="{address}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
         return f'<c r="{address}"><v>{value}</v></c>'

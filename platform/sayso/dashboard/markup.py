@@ -54,9 +54,13 @@ def markdown(text: str, *, anchors: bool = False) -> SafeString:
     `anchors` gives headings ids. It is for Sayso's own text: an id can shadow one of the page's.
     """
     import nh3
+    from markdown_it.token import Token
 
     parser = _parser()
     tokens = parser.parse(text)
+    if any(token.level >= parser.options.maxNesting - 1 for token in tokens):
+        # The parser drops what nests deeper, and all that follows it.
+        tokens = [Token("code_block", "code", 0, content=text)]
     for index, token in enumerate(tokens):
         if anchors and token.type == "heading_open":
             token.attrSet("id", slugify(tokens[index + 1].content))

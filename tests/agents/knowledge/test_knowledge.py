@@ -41,10 +41,11 @@ def test_search_finds_words_in_any_language(key):
         ("a.pdf", pdf("Tea", "Kaffee costs 5"), "Page 2", "Kaffee costs 5"),
         ("a.docx", docx("Tea", "Kaffee costs 5"), "", "Kaffee costs 5"),
         ("a.html", "<h1>Menu</h1><script>x</script><p>Kaffee &amp; cake", "Menu", "Kaffee & cake"),
+        ("a.html", "<p>Tea" * 1000 + "<p>Kaffee costs 5", "", "Kaffee costs 5"),
         ("a.csv", "Item;Price\nKaffee;5,50\n", "", "Item: Kaffee; Price: 5,50"),
         ("a.xlsx", workbook({1: {"A": "Item"}, 2: {"A": "Kaffee"}}), "Prices", "Item: Kaffee"),
     ],
-    ids=["txt", "pdf", "docx", "html", "csv", "xlsx"],
+    ids=["txt", "pdf", "docx", "html", "html-with-open-tags", "csv", "xlsx"],
 )
 def test_each_format_is_searchable_once_it_is_saved(key, filename, content, place, text):
     key.call("create_knowledge_source", **ID, **upload(filename, content))

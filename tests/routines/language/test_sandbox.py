@@ -40,6 +40,9 @@ async def test_an_error_keeps_data_out_of_its_message():
         ('["x" * 1000] * 100_000', "10 MB"),
         ("a = []\nfor _ in range(150): a = [a]\na", "100 levels"),
         ("{1, 2}", "a set"),
+        ('{"names": {"a": 1}.keys()}', "a dict_keys"),
+        ("map(str, [1])", "a map"),
+        ("range(3)", "a range"),
         ('float("nan")', "out of range"),
     ],
 )
@@ -94,3 +97,7 @@ def test_workers_end_when_their_process_is_killed():
     _, left = psutil.wait_procs(workers, timeout=3)
     assert workers
     assert [worker for worker in left if worker.status() != psutil.STATUS_ZOMBIE] == []
+
+
+async def test_a_given_text_that_looks_like_an_object_stays_text():
+    assert await run_script("texts[0]", {"texts": ["<map object>"]}) == "<map object>"

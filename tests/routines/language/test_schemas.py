@@ -52,3 +52,19 @@ def test_a_wrong_schema_names_each_place():
     problems = check_schema({"properties": {"a": "string", "b": {"pattern": "("}}}, "output")
 
     assert {p.path for p in problems} == {"output.properties.a", "output.properties.b.pattern"}
+
+
+@pytest.mark.parametrize(
+    ("price", "fits"),
+    [(19.99, True), (0.07, True), (10**400, True), (0.015, False)],
+    ids=list("abcd"),
+)
+def test_a_multiple_is_judged_as_it_is_written(price, fits):
+    schema = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"multipleOf": 0.01}}
+
+    assert (check_value([price], schema) == []) == fits
+
+
+def test_a_schema_that_its_library_cannot_read_is_no_crash():
+    assert check_schema({"pattern": "a{99999999999}"})
+    assert check_value(1, {"$schema": "http://[", "type": "string"})
