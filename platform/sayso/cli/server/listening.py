@@ -120,7 +120,8 @@ def run(listener: socket.socket, on_stop: Callable[[], None]) -> None:
             return protocol
 
         # A frame that is too large gets the closing code 1009, and not just a dropped line.
-        server.ws_factory.setProtocolOptions(failByDrop=False)
+        # Its sender reads that only after the frame, which can take more than the usual second.
+        server.ws_factory.setProtocolOptions(failByDrop=False, closeHandshakeTimeout=10)
         server.ws_factory.protocol = _Socket
         server.http_factory.protocol = _Channel
         server.http_factory.buildProtocol = protocol_for
