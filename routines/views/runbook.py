@@ -16,7 +16,6 @@ from routines.services.costs import recent_cost
 from routines.views.conduct import conduct_in
 from routines.views.diagram import diagram_of
 from sayso.accounts.grants import Grant
-from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.reviews.access import access_subject
 from sayso.reviews.catalog import live_dependents
@@ -40,7 +39,7 @@ class Input(NamedTuple):
     default: str | None
 
 
-@page(*BUILDERS)
+@page()
 def runbook(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     subject = access_subject(grant, ROUTINE, slug)
     shown = showing(request, grant, subject)

@@ -16,7 +16,7 @@ class Trace:
 
 
 TRACES = [
-    Trace("inbox.InboxEntry", "account", ("title", "body")),
+    Trace("inbox.InboxEntry", "account", ("title", "body", "note")),
     Trace("runs.Question", "account", ("text", "choices", "schema", "answer")),
     Trace("conversations.Conversation", "account", ("title", "summary", "actor")),
     Trace(

@@ -39,6 +39,18 @@ def test_a_limit_and_the_run_that_it_stopped_each_offer_their_remedy(sayso, owne
         assert (action in for_owner, action in for_operator) == (True, False)
 
 
+def test_an_operator_cannot_hide_a_problem_from_the_owner_and_passes_it_on_once(sayso, owner):
+    owner.run([{"script": "1 / 0"}])
+    operator, [entry] = sayso.new_member(owner, "operator"), owner.inbox()
+
+    assert operator.refusal("dismiss_inbox_entry", entry_id=entry["id"])["code"] == "forbidden"
+    operator.call("pass_inbox_entry", entry_id=entry["id"], note="Since Friday")
+
+    assert operator.inbox() == []
+    assert owner.refusal("pass_inbox_entry", entry_id=entry["id"])["code"] == "conflict"
+    assert owner.inbox() == [entry | {"passed_by": operator.email, "note": "Since Friday"}]
+
+
 def test_questions_are_a_queue_and_a_late_answer_is_shown_the_first(sayso, owner):
     ask = {"ask": {"question": "Send to {input}?", "answer": {"type": "boolean"}}}
     routine = owner.publish([ask, {"value": "{previous}"}])

@@ -30,7 +30,8 @@ def test_a_failed_tool_links_to_its_connector_for_those_who_may_open_it(sayso, o
         run = owner.run([{"tool": "shop.say", "with": {"text": "x"}}])
     operator = sayso.new_member(owner, "operator")
 
-    assert (links_in(owner, run), links_in(operator, run)) == (["/connectors/shop/"], [])
+    assert links_in(owner, run) == ["/connectors/shop/"]
+    assert links_in(operator, run) == [f"/inbox/{owner.inbox('run')[0]['id']}/pass/"]
     assert "Only an owner can retry" in read(operator, f"/runs/{run['run_id']}/")
 
 

@@ -33,6 +33,10 @@ class InboxEntry(AccountRow):
     run_id = models.UUIDField(null=True)
     resolved_at = models.DateTimeField(null=True)
     announced = models.BooleanField(default=False, help_text="It is queued on every channel.")
+    passed_by = models.CharField(
+        max_length=500, db_default="", default="", help_text="Who left it to the owners."
+    )
+    note = models.TextField(db_default="", default="", help_text="What they wrote with it.")
 
     class Meta:
         constraints = [

@@ -106,6 +106,8 @@ def claim(channel_id: UUID) -> tuple[NotificationChannel, Message] | None:
 
 def _item(entry: InboxEntry, with_text: bool) -> Item:
     title, body = (entry.title, entry.body) if with_text else (entry.get_kind_display(), "")
+    if with_text and entry.passed_by:
+        title, body = f"From {entry.passed_by}: {title}", f"{entry.note}\n\n{body}".strip()
     url = settings.PUBLIC_URL + (entry.url or "/inbox/")
     return Item(entry.id, entry.kind, title, body, url, entry.run_id, entry.created_at)
 

@@ -9,6 +9,9 @@ from sayso.accounts.scopes import Role
 from sayso.inbox.models import InboxEntry
 
 Kind = InboxEntry.Kind
+PROBLEMS = (Kind.RUN, Kind.LIMIT, Kind.CONNECTOR, Kind.AUTOMATION, Kind.CHANNEL)
+"""Only an owner can put these right."""
+PASSABLE = (*PROBLEMS, Kind.NOTICE)
 
 
 def post(
@@ -50,4 +53,6 @@ def entries(grant: Grant) -> QuerySet[InboxEntry]:
     """Entries can hold customer data, which builders may not see."""
     if grant.role == Role.BUILDER:
         return InboxEntry.of(grant).filter(kind=Kind.REVIEW)
+    if grant.role == Role.OPERATOR:
+        return InboxEntry.of(grant).filter(passed_by="")
     return InboxEntry.of(grant)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from uuid import UUID
 
+from django.contrib import messages
 from django.db.models import Count, Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -18,8 +19,8 @@ from sayso.dashboard.pages import is_redraw, page
 from sayso.dashboard.tables import Table, csv_download, table_of
 from sayso.errors import NotFound
 from sayso.inbox.models import InboxEntry
-from sayso.inbox.operations.entries import dismiss_inbox_entry
-from sayso.inbox.services.entries import Kind, entries
+from sayso.inbox.operations.entries import dismiss_inbox_entry, pass_inbox_entry
+from sayso.inbox.services.entries import PASSABLE, PROBLEMS, Kind, entries
 from sayso.registry.invoke import invoke
 from sayso.registry.paging import PageRequest, paginate
 from sayso.runs.history import RunError
@@ -42,12 +43,11 @@ _LOOKS: dict[str, tuple[str, str, str]] = {
     Kind.OUTBOX: ("Outbox", "send", "info"),
     Kind.CHANNEL: ("Notifications", "bell", "warning"),
 }
-_PROBLEMS = (Kind.RUN, Kind.LIMIT, Kind.CONNECTOR, Kind.AUTOMATION, Kind.CHANNEL)
 _GROUPS: dict[str, tuple[str, tuple[str, ...]]] = {
     Kind.QUESTION: ("Questions", (Kind.QUESTION,)),
     Kind.REVIEW: ("Reviews", (Kind.REVIEW,)),
     "customer": ("Customers", (Kind.CONVERSATION, Kind.OUTBOX)),
-    "problem": ("Problems", _PROBLEMS),
+    "problem": ("Problems", PROBLEMS),
     Kind.NOTICE: ("Messages", (Kind.NOTICE,)),
 }
 _OPEN_TO_OPERATORS = ("/runs/", "/questions/", "/conversations/", "/outbox/", "/clients/")
@@ -90,7 +90,13 @@ class Shown:
     def can_dismiss(self) -> bool:
         waits_for_a_decision = self.entry.kind in (Kind.REVIEW, Kind.QUESTION)
         is_open = self.entry.resolved_at is None and not waits_for_a_decision
-        return is_open and dismiss_inbox_entry.allows(self.grant)
+        is_theirs = self.grant.is_owner or self.entry.kind not in PROBLEMS
+        return is_open and is_theirs and dismiss_inbox_entry.allows(self.grant)
+
+    @property
+    def can_pass(self) -> bool:
+        is_open = self.entry.resolved_at is None and self.entry.kind in PASSABLE
+        return is_open and self.grant.role == Role.OPERATOR
 
 
 @page()
@@ -133,6 +139,14 @@ def dismiss(request: HttpRequest, grant: Grant, entry_id: UUID) -> HttpResponse:
     invoke(grant, dismiss_inbox_entry, {"entry_id": entry_id})
     if "HX-Request" in request.headers:
         return trigger_client_event(render(request, "inbox/_dismissed.html"), "sayso:changed")
+    return redirect("inbox")
+
+
+@require_POST
+@page(Role.OPERATOR)
+def pass_on(request: HttpRequest, grant: Grant, entry_id: UUID) -> HttpResponse:
+    invoke(grant, pass_inbox_entry, {"entry_id": entry_id, "note": request.POST.get("note", "")})
+    messages.success(request, "It is passed on, and waits for an owner.")
     return redirect("inbox")
 
 

@@ -17,11 +17,12 @@ from routines.definitions import ROUTINE, routine_of
 from routines.language import walk
 from routines.operations.runs import cancel_routine_run, retry_failed_items
 from sayso.accounts.grants import Grant
-from sayso.accounts.scopes import Scope
+from sayso.accounts.scopes import Role, Scope
 from sayso.accounts.services.audit import audit
 from sayso.dashboard.pages import is_redraw, page
 from sayso.dashboard.tables import csv_download
 from sayso.errors import NotFound
+from sayso.inbox.models import InboxEntry
 from sayso.registry.invoke import invoke
 from sayso.reviews.catalog import revision_by_id
 from sayso.runs import services
@@ -78,6 +79,8 @@ def run(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
         "open_questions": 0 if shown.has_ended else services.open_questions(shown).count(),
         "answer_forms": AnswerForm.for_run(grant, shown, _QUESTIONS_SHOWN),
     }
+    if grant.role == Role.OPERATOR:
+        context |= _in_the_inbox(grant, shown)
     return render(request, "runs/run.html", context)
 
 
@@ -143,6 +146,13 @@ def _advice(grant: Grant, run: Run, readable: bool) -> list[tuple[str, Advice]]:
     errors = [RunError.of(run.error, with_detail=readable), *faults_of(run, with_detail=readable)]
     found = [error for error in errors if error][:_FAULTS_SHOWN]
     return [(in_words(error.step), advice_for(grant, run, error)) for error in found]
+
+
+def _in_the_inbox(grant: Grant, run: Run) -> dict[str, Any]:
+    """What an operator has of a run: its problem to pass on, and its messages to read."""
+    waiting = InboxEntry.of(grant).filter(resolved_at=None)
+    told = waiting.filter(kind=InboxEntry.Kind.NOTICE, run_id=run.id, passed_by="")
+    return {"entry": waiting.filter(about=f"run:{run.id}").first(), "has_told": told.exists()}
 
 
 def _to_download(grant: Grant, run_id: UUID) -> Run:
