@@ -137,6 +137,10 @@ class ConnectorKind:
         """What it is known to offer without contacting anyone. The catalog shows this."""
         return Offer([])
 
+    def payload_schema(self, event: str) -> Mapping[str, Any]:
+        """A JSON Schema of what an event holds. Empty where that is the other system's affair."""
+        return {}
+
     async def describe(self, link: Link) -> Offer:
         """A handshake, which calls no tool."""
         raise NotImplementedError

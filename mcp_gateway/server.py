@@ -18,15 +18,18 @@ from mcp_gateway import prompts, resources
 from mcp_gateway.surfaces import Address
 from sayso.accounts.grants import Grant
 from sayso.errors import Forbidden, SaysoError
-from sayso.registry.contract import input_schema
+from sayso.registry.contract import brief, input_schema
 from sayso.registry.invoke import Call
 from sayso.registry.operation import Does, Operation, find_operation
 from sayso.registry.shapes import Result
 
 _INSTRUCTIONS = (
     "Sayso runs a business's agents and routines. You draft; only its owner can make a draft live. "
-    "Call get_routine_authoring_context before you write a routine."
+    "Before you write a routine, call get_routine_authoring_context and "
+    "get_account_authoring_inventory. Ids that you choose are lower-case, such as weekly-report. "
+    "To retry a write safely, repeat its idempotency_key. To page, pass next_cursor as cursor."
 )
+_EXPLAINED_ONCE = ("idempotency_key", "cursor")
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,13 @@ def _tool(operation: Operation[Any]) -> types.Tool:
         idempotent_hint=operation.does is not Does.ADD,
         open_world_hint=operation.before is not None and not operation.read_only,
     )
+    schema = brief(input_schema(operation))
+    for name in _EXPLAINED_ONCE:
+        schema["properties"].get(name, {}).pop("description", None)
     return types.Tool(
         name=operation.name,
-        title=operation.name.replace("_", " ").capitalize(),
         description=operation.description,
-        input_schema=input_schema(operation),
+        input_schema=schema,
         annotations=annotations,
     )
 

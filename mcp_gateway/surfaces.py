@@ -10,13 +10,21 @@ from django.conf import settings
 from mcp_gateway.oauth.redirects import LOOPBACK_HOSTS
 from sayso.accounts.scopes import CUSTOMER_DATA_SCOPES, Scope
 from sayso.errors import NotFound
-from sayso.registry.operation import Operation, Surface, all_operations
+from sayso.registry.operation import FOR_ROUTINES, Operation, Surface, all_operations
+
+_ROUTINES_ONLY = (
+    *FOR_ROUTINES,
+    *("get_account", "list_routines", "get_review", "get_routine_handover"),
+    *("cancel_routine_run", "list_trigger_events"),
+    *("get_connector_docs", "create_connector", "update_connector", "probe_connector"),
+    "connect_sales_platform_connector",
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Address:
     path: str
-    """`/mcp`, `/mcp/SURFACE` or `/mcp/sales/AREA`."""
+    """`/mcp`, `/mcp/SURFACE`, `/mcp/agents/routines` or `/mcp/sales/AREA`."""
     operations: dict[str, Operation[Any]]
     scopes: frozenset[Scope]
     """Those that are of any use here."""
@@ -44,6 +52,8 @@ def addresses() -> dict[str, Address]:
         scopes = frozenset(scope for operation in listed.values() for scope in operation.scopes)
         if surface == Surface.AGENTS:
             scopes -= CUSTOMER_DATA_SCOPES
+            few = {name: each for name, each in listed.items() if name in _ROUTINES_ONLY}
+            found.append(Address(f"/mcp/{surface}/routines", few, scopes))
         else:
             # No operation need name it: some only show more to a grant that also has it.
             scopes |= {Scope.CONVERSATIONS_READ}

@@ -1,7 +1,7 @@
 """The connector `sales`: Sales' own operations as tools, under a grant derived from the run."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cache
 from typing import Any, Literal
 from uuid import UUID
@@ -13,6 +13,7 @@ from agents.conversations.senders import require_proven_sender
 from connectors.events import Event
 from connectors.kind import ConnectorFault, ConnectorKind, Link, Offer, ToolUse
 from connectors.tools import CLIENT_ARGUMENT, LOCAL_WRITE, Tool
+from sales.payloads import PAYLOADS
 from sales.services.changes import EVENTS, SOURCE
 from sales.tools import TOOL_SCOPES, SalesTool, sales_tools
 from sayso.accounts.grants import Grant
@@ -42,6 +43,9 @@ class SalesKind(ConnectorKind):
 
     def addresses(self, settings: Any) -> list[str]:
         return []
+
+    def payload_schema(self, event: str) -> Mapping[str, Any]:
+        return PAYLOADS.get(event, {})
 
     async def describe(self, link: Link) -> Offer:
         if link.connector_id != SOURCE:

@@ -10,13 +10,14 @@ from agents.conversations.models import Conversation
 from agents.conversations.speaker import members_own_chat, speaker_now
 from agents.providers.messages import ToolSpec
 from agents.toolbox import AgentTool, Equipping, Toolbox
+from sayso import manual
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import DEFAULT_SCOPES, Scope
 from sayso.database import in_thread
 from sayso.errors import Failure, SaysoError
-from sayso.registry.contract import input_schema
+from sayso.registry.contract import brief, input_schema
 from sayso.registry.invoke import Call
-from sayso.registry.operation import Operation, Surface, all_operations
+from sayso.registry.operation import FOR_ROUTINES, Operation, Surface, all_operations
 from sayso.runs.execution import Execution
 from sayso.runs.journal import DONE, Place, digest_of
 from sayso.runs.models import Entry
@@ -24,14 +25,7 @@ from sayso.runs.models import Entry
 MAX_RESULT_LENGTH = 40_000
 _OPERATION = "operation"
 _REMEMBERED = 40
-_AT_HAND = (
-    *("get_account_authoring_inventory", "list_connectors", "search_connector_tools"),
-    *("read_docs", "search_docs", "get_agent", "create_agent", "update_agent"),
-    *("list_routines", "get_routine", "validate_routine", "create_routine", "update_routine"),
-    *("get_routine_readiness", "start_routine_dry_run", "get_routine_run", "list_routine_runs"),
-    *("create_routine_schedule", "request_review"),
-    *("set_routine_schedule_enabled", "set_trigger_enabled", "reschedule_next_run"),
-)
+_AT_HAND = {*FOR_ROUTINES, "list_connectors", "list_routines"} - {"get_routine_authoring_context"}
 """Tools of their own. The other operations cost the prompt only their names."""
 _NOT_HERE = (
     "Here you cannot look at or change the account. You can do that only when a signed-in member "
@@ -72,22 +66,33 @@ def add_operations(equipping: Equipping, toolbox: Toolbox) -> None:
                 others.append(name)
 
     async def describe(place: Place, given: dict[str, Any]) -> Any:
+        if given["name"] not in (*others, *toolbox.tools.keys() & _AT_HAND):
+            raise Failure("not_found", "There is no such operation. call_operation lists them.")
         return _spec(all_operations()[given["name"]])
 
     async def call_other(place: Place, given: dict[str, Any]) -> Any:
         return await call(all_operations()[given["name"]], place, given.get("input", {}))
 
     fields = {"name": {"type": "string", "enum": others}, "input": {"type": "object"}}
-    shape = {"type": "object", "properties": fields, "required": ["name"]}
+    shape = {
+        "type": "object",
+        "properties": fields,
+        "required": ["name"],
+        "additionalProperties": False,
+    }
     about = "Call any other operation. Read describe_operation first."
     toolbox.tools["call_operation"] = AgentTool(
         ToolSpec("call_operation", about, shape), call_other
     )
-    named = shape | {"properties": {"name": fields["name"]}}
-    spec = ToolSpec("describe_operation", "What an operation does, and its input.", named)
+    named = shape | {"properties": {"name": {"type": "string"}}}
+    spec = ToolSpec("describe_operation", "The input of one of call_operation's operations.", named)
     toolbox.tools[spec.name] = AgentTool(spec, describe)
 
-    toolbox.notes.append(f"The account's time zone is {grant.account.timezone}.")
+    toolbox.notes.append(manual.read_page("routine-guide").text)
+    today = equipping.purse.execution.run.created_at.astimezone(grant.account.zone)
+    toolbox.notes.append(
+        f"The account's time zone is {today.tzinfo}. Today is {today:%A %Y-%m-%d}."
+    )
     if Scope.ACTIVATE not in grant.scopes:
         toolbox.notes.append(_NO_ACTIVATION)
     if saved := _saved_earlier(chat):
@@ -96,14 +101,10 @@ def add_operations(equipping: Equipping, toolbox: Toolbox) -> None:
 
 @cache
 def _spec(operation: Operation[Any]) -> ToolSpec:
-    schema = input_schema(operation)
-    fields = {
-        name: {key: part for key, part in field.items() if key not in ("pattern", "maxLength")}
-        for name, field in schema["properties"].items()
-        if name != "idempotency_key"
-    }
+    schema = brief(input_schema(operation))
+    schema["properties"].pop("idempotency_key", None)
     description = " ".join(operation.description.split())
-    return ToolSpec(operation.name, description, schema | {"properties": fields})
+    return ToolSpec(operation.name, description, schema)
 
 
 async def _call(

@@ -15,6 +15,7 @@ from sayso import manual
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Invalid, NotFound
+from sayso.registry.contract import brief, flat_schema
 from sayso.registry.operation import operation
 from sayso.registry.paging import Page, PageRequest
 from sayso.registry.shapes import Request, Result, Slug
@@ -23,7 +24,11 @@ _FILLER = frozenset({"a", "an", "the", "to", "of", "in", "on", "for", "from", "m
 
 
 class ToolSearch(PageRequest):
-    query: str = Field("", max_length=200, description='Such as "send a slack message".')
+    query: str = Field(
+        "",
+        max_length=200,
+        description='Words, or exactly these tools: "sales.list_orders slack.post_message".',
+    )
     connector_id: Slug | None = Field(None, description="Only this connector or catalog entry.")
     limit: int = Field(8, ge=1, le=100)
 
@@ -93,12 +98,15 @@ def search_connector_tools(grant: Grant, request: ToolSearch) -> FoundTools:
     if request.connector_id and not Connector.of(grant).filter(slug=request.connector_id).exists():
         _entry_named(request.connector_id)
     terms = _terms(request.query)
-    found = [
+    offered = [
         each
         for each in _candidates(grant)
         if request.connector_id in (None, each.tool.connector, each.catalog_id)
-        and (each.score(terms) or not request.query.strip())
     ]
+    names = set(request.query.replace(",", " ").split())
+    found = [each for each in offered if each.tool.full_name in names]
+    if not names or len(found) < len(names):
+        found = [each for each in offered if each.score(terms) or not names]
     found.sort(key=lambda each: -each.score(terms))
     end = (start := int(request.cursor or 0)) + request.limit
     return FoundTools(
@@ -165,5 +173,5 @@ def _about_kind(name: str) -> dict[str, Any]:
         "title": kind.title,
         "kind": name,
         "guide": manual.read_page("connector-kinds").section(kind.title),
-        "settings_schema": kind.Settings.model_json_schema(),
+        "settings_schema": brief(flat_schema(kind.Settings)),
     }

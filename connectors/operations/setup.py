@@ -24,7 +24,9 @@ from sayso.registry.shapes import Result, Slug
 class ConnectorSettings(ConnectorChoice):
     kind: Slug | None = Field(None, description="mcp, http, email or feed.")
     url: str | None = Field(None, max_length=2000, description="With no key or password in it.")
-    settings: dict[str, Any] = Field({}, description="The kind's other settings. Never a secret.")
+    settings: dict[str, Any] = Field(
+        {}, description="Such as `openapi_url` and `auth`: see get_connector_docs. Never a secret."
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -29,7 +29,7 @@ def mcp_view(request: HttpRequest) -> HttpResponse:
         if isinstance(error, Unauthenticated):
             response["WWW-Authenticate"] = _challenge(request, address, bool(token))
         return response
-    if address.path == f"/mcp/{Surface.AGENTS}":
+    if address.is_within(f"/mcp/{Surface.AGENTS}"):
         grant = grant.without_customer_data()
     from mcp_gateway.direct import answer_directly
     from mcp_gateway.server import Caller, answer

@@ -16,12 +16,13 @@ from routines.language import Expression, Routine, Template, prepare_input
 from routines.language.expressions import tidy_expression
 from routines.language.references import Reference
 from routines.language.routine import input_problems
+from routines.language.shapes import Mismatch, follow
 from routines.language.templates import holds_references
 from routines.models import WEBHOOK
 from sayso.accounts.grants import Grant
 from sayso.errors import Invalid, Problem, did_you_mean
 from sayso.reviews.models import Subject
-from sayso.schemas import check_value
+from sayso.schemas import Schema, check_value
 
 T = TypeVar("T", bound=Timed)
 DEFAULT_POLL_EVERY = "1m"
@@ -67,16 +68,21 @@ def _checked_trigger(grant: Grant, routine: Routine, given: TriggerDefinition) -
     stored["input"] = "{event}" if given.input is None else given.input
     if given.source == WEBHOOK:
         stored["event"] = None
+        payload: Schema = {}
         problems = _webhook_problems(given)
     else:
         event = _require_event(grant, given)
         problems = _event_problems(given, event)
+        source = Directory(grant).connector(given.source)
+        payload = source.implementation.payload_schema(event.name) if source else {}
         if event.delivery == "polled":
             stored["poll_every"] = given.poll_every or DEFAULT_POLL_EVERY
     if given.poll_every and (given.source == WEBHOOK or event.delivery != "polled"):
         problems.append(Problem("poll_every", "This source is not polled.", "Leave it out."))
-    problems += _filter_problems(stored["filter"])
-    problems += _unknown_names("input", Template(stored["input"]).references)
+    problems += _filter_problems(stored["filter"], payload)
+    problems += _unknown_names("input", Template(stored["input"]).references, payload)
+    if stored["input"] == "{event}":
+        problems += _whole_event_problems(routine, payload)
     problems += template_problems(routine, stored["input"])
     if problems:
         raise Invalid(f"The trigger was not saved. {problems[0]}", problems)
@@ -91,6 +97,15 @@ def template_problems(routine: Routine, template: Any) -> list[Problem]:
         hint = f"Give an object with: {', '.join(routine.inputs)}."
         return [Problem("input", "The routine takes an object.", hint)]
     return input_problems(routine, template, "input", holds_references)
+
+
+def _whole_event_problems(routine: Routine, payload: Schema) -> list[Problem]:
+    fields = {name: f"{{event.{name}}}" for name in payload.get("properties", ())}
+    if not fields or not template_problems(routine, fields):
+        return []
+    message = f"The event has {', '.join(fields)}, which does not fit the routine's `inputs`."
+    hint = "Remove the routine's `inputs`, or give the trigger an `input` that has them."
+    return [Problem("input", message, hint)]
 
 
 def _require_event(grant: Grant, given: TriggerDefinition) -> Event:
@@ -124,9 +139,9 @@ def _event_problems(given: TriggerDefinition, event: Event) -> list[Problem]:
     ]
 
 
-def _filter_problems(source: str | None) -> list[Problem]:
+def _filter_problems(source: str | None, payload: Schema) -> list[Problem]:
     try:
-        return _unknown_names("filter", Expression(source).references) if source else []
+        return _unknown_names("filter", Expression(source).references, payload) if source else []
     except Invalid as wrong:
         example = 'A filter is CEL, such as: event.total > 100 && event.status == "paid".'
         return [
@@ -135,9 +150,14 @@ def _filter_problems(source: str | None) -> list[Problem]:
         ]
 
 
-def _unknown_names(field: str, references: tuple[Reference, ...]) -> list[Problem]:
+def _unknown_names(field: str, references: tuple[Reference, ...], payload: Schema) -> list[Problem]:
     unknown = {each.root: each.text for each in references if each.root != "event"}
-    return [
+    problems = [
         Problem(field, f'The only name here is "event", not "{root}".', f"Write event.{text}.")
-        for root, text in list(unknown.items())[:20]
+        for root, text in unknown.items()
     ]
+    for each in {each.text: each for each in references if each.root == "event"}.values():
+        if isinstance(wrong := follow(payload, each.path), Mismatch) and wrong.certain:
+            hint = f"The fields there are: {', '.join(wrong.keys)}."
+            problems.append(Problem(field, f"This event has no {each.text}.", hint))
+    return problems[:20]

@@ -23,40 +23,17 @@ from sayso.reviews.models import Subject
 
 _LISTED = 200
 _RULES = (
-    "Read `get_account_authoring_inventory` first. Reuse what exists, and add the least.",
-    "If one of `list_templates` fits, `use_template` drafts it and asks for its review.",
+    "Reuse what `get_account_authoring_inventory` lists, and add the least. For a report, digest, "
+    "triage, reminder or page watch, see `list_templates` first.",
+    "Take a tool's fields from `search_connector_tools`, never from memory.",
     "Call `validate_routine` until it is valid. It is free, and gives every problem at once.",
     "Show the person the whole YAML. Ask before you save, probe, preview or enable anything.",
-    "After saving, call `get_routine_readiness`, then preview with `start_routine_dry_run`.",
-    "End with `request_review`, and hand over its link. Only an owner can make anything live.",
+    "Save, stage any schedule or trigger, and preview with `start_routine_dry_run`.",
+    "End with `request_review`: hand over its link and blockers. Only an owner makes it live.",
     "Never ask for a secret or put one in an argument. The owner enters them in the dashboard.",
     "A live step acts with no further checkpoint. Use an `ask` step where a person must decide.",
 )
-_EXAMPLE = """\
-name: sort-feedback
-description: Rates each piece of feedback, and reports the unhappy ones.
-inputs:
-  messages: {type: array, items: {type: string}}
-steps:
-  - id: rate
-    foreach:
-      items: "{input.messages}"
-      as: message
-      max_items: 200
-      steps:
-        - id: judge
-          agent: assistant
-          task: "Is this customer unhappy? {message}"
-          output: {type: object, properties: {unhappy: {type: boolean}}, required: [unhappy]}
-        - value: {text: "{message}", unhappy: "{steps.judge.unhappy}"}
-  - id: unhappy
-    script: |
-      [row["text"] for row in previous if row["unhappy"]]
-  - condition:
-      if: size(previous) > 0
-      steps:
-        - notify: {title: Unhappy customers, body: "{previous}"}
-"""
+_REFERENCES = ("routine-language", "automation", "connectors", "agents", "sales", "runs", "limits")
 
 
 class Reference(Result):
@@ -67,9 +44,10 @@ class Reference(Result):
 
 class AuthoringContext(Result):
     rules: list[str]
+    guide: str = Field(description="The routine language in brief.")
     example: str
-    limits: dict[str, float]
-    references: list[Reference] = Field(description="Markdown pages, also served by `read_docs`.")
+    limits: dict[str, int | float]
+    references: list[Reference] = Field(description="The pages that bear on routines.")
     scopes: list[str] = Field(description="What your grant allows.")
     timezone: str
 
@@ -104,9 +82,7 @@ class AccountInventory(Result):
 
 
 class PageName(Request):
-    page: str = Field(
-        "routine-language", description="A page of the authoring context's references."
-    )
+    page: str = Field("routine-language", description="From `search_docs`, or a reference.")
     section: str | None = Field(None, description="A heading, to read only that part.")
 
 
@@ -130,10 +106,12 @@ class DocsHits(Result):
 
 @operation(Scope.READ, "authoring context")
 def get_routine_authoring_context(grant: Grant, request: Request) -> AuthoringContext:
-    """Start here: the working rules, an example routine, the limits, and the reference pages."""
+    """Start here: the working rules, the routine language in brief, an example and the limits."""
+    guide, _, example = manual.read_page("routine-guide").text.partition("## Example\n\n```yaml\n")
     return AuthoringContext(
         rules=list(_RULES),
-        example=_EXAMPLE,
+        guide=guide,
+        example=example.removesuffix("```\n"),
         limits={
             "yaml_bytes": limits.MAX_TEXT_BYTES,
             "steps": limits.MAX_STEPS,
@@ -147,7 +125,7 @@ def get_routine_authoring_context(grant: Grant, request: Request) -> AuthoringCo
         },
         references=[
             Reference(page=page.name, title=page.title, url=page.markdown_url)
-            for page in manual.list_pages()
+            for page in map(manual.read_page, _REFERENCES)
         ],
         scopes=sorted(grant.scopes),
         timezone=grant.account.timezone,
@@ -156,7 +134,7 @@ def get_routine_authoring_context(grant: Grant, request: Request) -> AuthoringCo
 
 @operation(Scope.READ, "authoring inventory")
 def get_account_authoring_inventory(grant: Grant, request: Request) -> AccountInventory:
-    """List what routines can use: agents, model aliases, skills, knowledge and connectors."""
+    """List routines, and what they can use: agents, models, skills, knowledge, tools, events."""
     kinds = {"agents": AGENT, "routines": ROUTINE, "skills": "skill", "knowledge": "source"}
     brief = without_texts(subjects(grant))
     found = {

@@ -78,7 +78,7 @@ class RoutineSummary(Result):
     description: str
     revision: int = Field(description="The draft's.")
     live_revision: int | None
-    enabled: bool = Field(description="False when an owner has turned it off.")
+    enabled: bool = Field(description="False when an owner has turned it off. A draft is not live.")
     url: str
 
     @classmethod

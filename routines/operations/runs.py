@@ -11,6 +11,7 @@ from routines.services import starting
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
+from sayso.registry.invoke import Call
 from sayso.registry.operation import Does, SignedIn, Surface, operation
 from sayso.registry.paging import Page, PageRequest, paginate, rows_of_page
 from sayso.registry.shapes import Result, Slug
@@ -20,6 +21,7 @@ from sayso.runs import services
 from sayso.runs.history import RunError, StepRecord, faults_of, steps_of
 from sayso.runs.models import Entry, Run
 from sayso.runs.operations import RunId
+from sayso.runs.views.advice import advice_for
 from sayso.runs.watch import until_settled
 from sayso.spend.money import dollars
 
@@ -39,6 +41,9 @@ class PreviewStart(Start):
     samples: dict[str, Any] = Field(
         {},
         description="Step id to a value that stands in for it. Tool, poll and ask steps need one.",
+    )
+    wait_seconds: float = Field(
+        0, ge=0, description="Wait up to this long, and give its `outcome`."
     )
 
 
@@ -111,6 +116,11 @@ class RunState(RunSummary):
     questions: list[OpenQuestion]
     output: Any = Field(description="Only for a preview.")
     untested: list[str] = Field(description="What a preview left out.")
+    advice: str | None = Field(description="What to do about a failure.")
+
+
+class Preview(Started):
+    outcome: RunState | None = Field(None, description="As `get_routine_run`, with `wait_seconds`.")
 
 
 class History(Page[StepRecord]):
@@ -120,24 +130,34 @@ class History(Page[StepRecord]):
     output: Any
 
 
+async def _await_preview(grant: Grant, request: PreviewStart, started: Preview) -> Preview:
+    if not request.wait_seconds or not get_routine_run.allows(grant):
+        return started
+    which = {"run_id": started.run_id, "wait_seconds": request.wait_seconds}
+    run = await Call(grant, get_routine_run, which).make_async()
+    return started.model_copy(update={"status": run.status, "outcome": run})
+
+
 @operation(
     Scope.PREVIEW,
     "routines preview",
     Does.ADD,
+    after=_await_preview,
     examples=[
         "weekly-report --follow",
         'sort-feedback --max-items 3 --run-input \'{"messages": ["It came late"]}\'',
     ],
 )
-def start_routine_dry_run(grant: Grant, request: PreviewStart) -> Started:
+def start_routine_dry_run(grant: Grant, request: PreviewStart) -> Preview:
     """Preview a routine's draft with real models, which costs money. Ask the owner first.
 
     It uses no tool or account data, and notifies nobody. It may make at most 25 Agent calls: use
-    `max_items` and `samples` to get under that. Follow it with `get_routine_run`.
+    `max_items` and `samples` to get under that.
     """
     routine = access_subject(grant, ROUTINE, request.routine_id)
-    return Started.of(
-        starting.start_preview(grant, routine, request.input, request.max_items, request.samples)
+    return Preview.of(
+        starting.start_preview(grant, routine, request.input, request.max_items, request.samples),
+        outcome=None,
     )
 
 
@@ -182,15 +202,30 @@ async def _wait(grant: Grant, request: RunWait) -> None:
         await until_settled(grant.account.id, request.run_id, seconds)
 
 
+def _advice(grant: Grant, run: Run, failures: list[RunError]) -> str | None:
+    fault = RunError.of(run.error, with_detail=False) or next(iter(failures), None)
+    if fault is None:
+        return None
+    text = advice_for(grant, run, fault).text
+    if run.mode == Run.Mode.PREVIEW:
+        return text
+    return f"{text} An owner can see the details, and retry, at its `url`."
+
+
 @operation(Scope.READ, "runs get", before=_wait)
 def get_routine_run(grant: Grant, request: RunWait, _waited: None) -> RunState:
-    """See how a run stands: queued, running, waiting, succeeded, partial, failed or cancelled."""
+    """See how a run stands: queued, running, waiting, succeeded, partial, failed or cancelled.
+
+    A live run's output and error details are customer data: null here, and shown at its `url`.
+    """
     run = services.access_run(grant, request.run_id, program=ROUTINE)
     is_preview = run.mode == Run.Mode.PREVIEW
     asked = () if run.has_ended else services.open_questions(run).defer("text")[:100]
+    failures = faults_of(run, with_detail=is_preview)
     return RunState.of(
         run,
-        failures=faults_of(run, with_detail=is_preview),
+        failures=failures,
+        advice=_advice(grant, run, failures),
         questions=[OpenQuestion.from_row(each, question_id=each.id) for each in asked],
         output=services.output_of(run) if is_preview else None,
         untested=run.options.get("untested", []),

@@ -10,6 +10,11 @@ from sales.services import changes, clients
 from sayso.accounts.grants import Grant
 from sayso.errors import Conflict, Invalid, NotFound
 
+DESCRIBED = (
+    *("id", "client_id", "external_id", "title", "currency", "status", "fields", "placed_at"),
+    "total",
+)
+
 
 def access_order(grant: Grant, order_id: UUID) -> Order:
     if order := Order.of(grant).select_related("client").filter(id=order_id).first():
@@ -59,6 +64,5 @@ def upsert(
 
 
 def described(order: Order) -> dict[str, Any]:
-    names = ("id", "client_id", "external_id", "title", "currency", "status", "fields", "placed_at")
     total = None if order.total is None else float(order.total)
-    return {name: getattr(order, name) for name in names} | {"total": total}
+    return {name: getattr(order, name) for name in DESCRIBED} | {"total": total}

@@ -79,6 +79,18 @@ def test_it_previews_a_draft_and_waits_for_the_result(owner, builder):
     assert json.loads(waited["reply"])["output"] == "echo: Hello."
 
 
+def test_it_knows_the_language_and_is_told_of_a_wrong_call(owner, model, builder):
+    said = build(
+        owner,
+        tool("call_operation", name="get_account", arguments={}),
+        tool("describe_operation", name="approve_review"),
+    )
+
+    assert [call["is_error"] for call in said["tool_calls"]] == [True, True]
+    assert "name, input" in said["tool_calls"][0]["result"]
+    assert "# Routines in brief" in last_prompt(model)[0][1]
+
+
 def test_it_has_no_owners_operation_and_no_customer_data(owner, model, builder):
     barred = ("approve_review", "create_api_key", "get_routine_session_history", "chat_with_agent")
 

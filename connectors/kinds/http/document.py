@@ -13,6 +13,7 @@ from sayso.bounded import MAX_JSON_VALUES, has_too_many_values
 
 MAX_NESTING = 100
 MAX_REFERENCE_CHAIN = 20
+MAX_ANSWER_FIELDS = 200
 MAX_SCHEMA_PARTS = 150
 MAX_CHOICES = 500
 MAX_DESCRIPTION = 300
@@ -66,7 +67,7 @@ class Document:
                 return self._convert(node, depth, ())
         return {}
 
-    def merged(self, node: Any) -> dict[str, Any]:
+    def merged(self, node: Any, *, is_answer: bool = False) -> dict[str, Any]:
         """A schema with its `allOf` folded in, and its properties as the document has them."""
         whole: dict[str, Any] = {}
         properties: dict[str, Any] = {}
@@ -81,11 +82,26 @@ class Document:
                 properties = part["properties"] | properties
             required += [name for name in _list(part.get("required")) if isinstance(name, str)]
             waiting += _list(part.get("allOf"))
-        kept = {key: part for key, part in properties.items() if not self._read_only(part)}
+        kept = {k: part for k, part in properties.items() if is_answer or not self._read_only(part)}
         return whole | {
             "properties": kept,
             "required": [name for name in dict.fromkeys(required) if name in kept],
         }
+
+    def outline(self, node: Any) -> dict[str, Any] | None:
+        """The names and types of an answer's own fields, or of its items'. None if it has none."""
+        whole = self.merged(node, is_answer=True)
+        is_list = whole.get("type") == "array"
+        fields = (self.merged(whole.get("items"), is_answer=True) if is_list else whole)[
+            "properties"
+        ]
+        if not 0 < len(fields) <= MAX_ANSWER_FIELDS:
+            return None
+        plain = {name: _plain_keywords(self.follow(part)) for name, part in fields.items()}
+        types = {name: {"type": s["type"]} if "type" in s else {} for name, s in plain.items()}
+        # Documents lag behind their APIs, so a field that is not listed is not ruled out.
+        outline = {"type": "object", "properties": types, "additionalProperties": True}
+        return {"type": "array", "items": outline} if is_list else outline
 
     def _read_only(self, node: Any) -> bool:
         return self.follow(node).get("readOnly") is True

@@ -54,6 +54,10 @@ class HttpKind(ConnectorKind):
         tools = [defined_tool(connector_id, name, spec, settings) for name, spec in requests]
         return Offer(tools, webhooks.events_of(settings.webhooks) if settings.webhooks else [])
 
+    def is_still(self, confirmed: dict[str, Any], offered: dict[str, Any]) -> bool:
+        """A tool that only begins to describe its answer makes the same request as before."""
+        return confirmed in (offered, offered | {"output_schema": None})
+
     async def call(self, link: Link, use: ToolUse) -> Any:
         base = link.settings.url
         binding = Binding.model_validate(use.tool.binding)

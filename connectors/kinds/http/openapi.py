@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any, get_args
 from urllib.parse import urlsplit
@@ -146,7 +146,13 @@ class _Builder:
         )
         parts = (summary(operation.spec.get(key), 500) for key in ("summary", "description"))
         description = "\n".join(filter(None, dict.fromkeys(parts)))
-        return binding.tool(connector, operation.name, description, self.properties, self.required)
+        tool = binding.tool(connector, operation.name, description, self.properties, self.required)
+        return tool if paging else replace(tool, output_schema=self._answer())
+
+    def _answer(self) -> dict[str, Any] | None:
+        follow, answers = self.document.follow, self.operation.spec.get("responses", {})
+        content = follow(follow(answers.get("200") or answers.get("201")).get("content"))
+        return self.document.outline(follow(content.get(JSON)).get("schema"))
 
     def _add(self, place: Place, schema: dict[str, Any], required: bool) -> None:
         if len(self.places) >= MAX_ARGUMENTS:

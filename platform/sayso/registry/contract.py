@@ -8,10 +8,16 @@ from django.conf import settings
 
 from sayso.errors import Problem, SaysoError
 from sayso.registry.operation import Operation, SignedIn, all_operations
-from sayso.registry.shapes import Result
+from sayso.registry.shapes import Request, Result
 
 Json = dict[str, Any]
 CONTRACT_VERSION = 1
+_BOUNDS = ("pattern", "minLength", "maxLength", "maxItems", "maxProperties", "minimum")
+_SELF_EVIDENT: list[tuple[str, Any]] = [
+    *(("default", empty) for empty in ("", [], {})),
+    ("format", "uuid"),
+    ("additionalProperties", False),
+]
 
 
 class _Error(Result):
@@ -24,11 +30,15 @@ class _ErrorBody(Result):
     error: _Error
 
 
+def flat_schema(shape: type[Request]) -> Json:
+    """Flat, since some MCP clients refuse `$ref`, `anyOf` at the top or an array with no items."""
+    whole = shape.model_json_schema()
+    return _flat(whole, whole.get("$defs", {}), drop_null=True)
+
+
 @cache
 def input_schema(operation: Operation[Any]) -> Json:
-    """Flat, since some MCP clients refuse `$ref`, `anyOf` at the top or an array with no items."""
-    whole = operation.input.model_json_schema()
-    schema = _flat(whole, whole.get("$defs", {}), drop_null=True)
+    schema = flat_schema(operation.input)
     schema.pop("description", None)
     if not operation.read_only:
         schema["properties"].setdefault(
@@ -36,6 +46,22 @@ def input_schema(operation: Operation[Any]) -> Json:
             {"type": "string", "description": "Repeat it to retry this call safely."},
         )
     return schema
+
+
+def brief(schema: Json) -> Json:
+    """A flat schema for a model, which pays for every word on every turn.
+
+    It leaves out the bounds that a sensible call never meets. The error names one that is passed.
+    """
+    kept = {k: v for k, v in schema.items() if k not in _BOUNDS and (k, v) not in _SELF_EVIDENT}
+    if "properties" in kept:
+        kept["properties"] = {name: brief(part) for name, part in kept["properties"].items()}
+    if "anyOf" in kept:
+        kept["anyOf"] = list(map(brief, kept["anyOf"]))
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(kept.get(keyword), dict):
+            kept[keyword] = brief(kept[keyword])
+    return kept
 
 
 def output_schema(shape: type[Result]) -> Json:

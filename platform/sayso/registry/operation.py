@@ -36,6 +36,19 @@ class Surface(StrEnum):
     SALES = "sales"
 
 
+FOR_ROUTINES = (
+    *("get_routine_authoring_context", "get_account_authoring_inventory"),
+    *("read_docs", "search_docs", "search_connector_tools", "list_templates", "use_template"),
+    *("get_agent", "create_agent", "update_agent"),
+    *("get_routine", "validate_routine", "create_routine", "update_routine"),
+    *("get_routine_readiness", "start_routine_dry_run", "get_routine_run", "list_routine_runs"),
+    *("create_routine_schedule", "update_routine_schedule", "create_trigger", "update_trigger"),
+    *("set_routine_schedule_enabled", "set_trigger_enabled", "reschedule_next_run"),
+    "request_review",
+)
+"""The part of the Agents surface that drafting and repairing a routine usually takes."""
+
+
 class Does(Enum):
     """What a call does. Clients decide from this whether to ask before making it."""
 

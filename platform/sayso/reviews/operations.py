@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 from uuid import UUID
 
 from django.conf import settings
@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
-from sayso.errors import Conflict, NotFound
+from sayso.errors import Conflict, NotFound, Problem
 from sayso.registry.operation import Does, SignedIn, Surface, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
@@ -95,7 +95,7 @@ class ReviewSummary(Result):
     decided_at: datetime | None
 
     @classmethod
-    def of(cls, review: Review, status: str | None = None) -> "ReviewSummary":
+    def of(cls, review: Review, status: str | None = None, **more: Any) -> Self:
         return cls.from_row(
             review,
             review_id=review.id,
@@ -104,7 +104,12 @@ class ReviewSummary(Result):
             kind=review.subject.kind,
             subject=review.subject.slug,
             comments=[review.comment] if review.comment else [],
+            **more,
         )
+
+
+class RequestedReview(ReviewSummary):
+    blockers: list[Problem] = Field([], description="What would keep it from running if approved.")
 
 
 class RevisionSummary(Result):
@@ -144,7 +149,7 @@ async def _rehearse_approval(grant: Grant, request: Approval) -> Memo:
     before=_rehearse_request,
     examples=["--routine-id weekly-report --note 'Adds the top clients'"],
 )
-def request_review(grant: Grant, request: ReviewRequest, rehearsed: Memo) -> ReviewSummary:
+def request_review(grant: Grant, request: ReviewRequest, rehearsed: Memo) -> RequestedReview:
     """Ask the owner to approve a draft, and get the link to hand over. Nothing goes live yet.
 
     The review takes in the drafts that the subject depends on, and a routine's staged schedules
@@ -152,7 +157,9 @@ def request_review(grant: Grant, request: ReviewRequest, rehearsed: Memo) -> Rev
     """
     with rehearsed.in_use():
         review = decisions.request_review(grant, request.subject(grant), request.note)
-    return ReviewSummary.of(review)
+    parts = review.report["changes"] if review.status == Review.Status.PENDING else ()
+    blockers = {str(each): each for part in parts for each in part["blockers"]}
+    return RequestedReview.of(review, blockers=list(blockers.values()))
 
 
 @operation(Scope.READ, "reviews get", surfaces=(Surface.AGENTS, Surface.WORKBENCH))

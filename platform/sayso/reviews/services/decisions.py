@@ -35,6 +35,8 @@ def request_review(grant: Grant, subject: Subject, note: str, *, alone: bool = F
     _require_valid(plan)
     last = subject.reviews.order_by("created_at").last()
     if last and last.status == Status.PENDING and last.basis == plan.basis:
+        # What blocks it is not pinned, and may have been put right since.
+        last.report = plan.report.model_dump(mode="json")
         return last
     if plan.report.is_empty:
         if last and last.status == Status.APPROVED:
