@@ -14,7 +14,7 @@ from sayso import manual
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import DEFAULT_SCOPES, Scope
 from sayso.database import in_thread
-from sayso.errors import Failure, SaysoError
+from sayso.errors import Failure, SaysoError, did_you_mean
 from sayso.registry.contract import brief, input_schema
 from sayso.registry.invoke import Call
 from sayso.registry.operation import FOR_ROUTINES, Operation, Surface, all_operations
@@ -27,6 +27,12 @@ _OPERATION = "operation"
 _REMEMBERED = 40
 _AT_HAND = {*FOR_ROUTINES, "list_connectors", "list_routines"} - {"get_routine_authoring_context"}
 """Tools of their own. The other operations cost the prompt only their names."""
+_NAME = {"name": {"type": "string"}}
+_NAME_SHAPE = {"type": "object", "properties": _NAME, "required": ["name"]}
+_CALL_SHAPE = _NAME_SHAPE | {
+    "properties": _NAME | {"input": {"type": "object"}},
+    "additionalProperties": False,
+}
 _NOT_HERE = (
     "Here you cannot look at or change the account. You can do that only when a signed-in member "
     "talks to you directly, under Chats in the dashboard."
@@ -57,35 +63,33 @@ def add_operations(equipping: Equipping, toolbox: Toolbox) -> None:
     except SaysoError as refusal:
         raise Failure(refusal.code, refusal.message) from None
     call = partial(_call, equipping.purse.execution, chat)
-    others = []
-    for name, operation in all_operations().items():
-        if Surface.AGENTS in operation.surfaces and operation.allows(grant):
-            if name in _AT_HAND:
-                toolbox.tools[name] = AgentTool(_spec(operation), partial(call, operation))
-            else:
-                others.append(name)
+    allowed = {
+        name: operation
+        for name, operation in all_operations().items()
+        if Surface.AGENTS in operation.surfaces and operation.allows(grant)
+    }
+    for name, operation in allowed.items():
+        if name in _AT_HAND:
+            toolbox.tools[name] = AgentTool(_spec(operation), partial(call, operation))
+
+    def named(given: dict[str, Any]) -> Operation[Any]:
+        if found := allowed.get(given["name"]):
+            return found
+        hint = did_you_mean(given["name"][:80], allowed) or "call_operation lists them."
+        raise Failure("not_found", f"You have no such operation. {hint}")
 
     async def describe(place: Place, given: dict[str, Any]) -> Any:
-        if given["name"] not in (*others, *toolbox.tools.keys() & _AT_HAND):
-            raise Failure("not_found", "There is no such operation. call_operation lists them.")
-        return _spec(all_operations()[given["name"]])
+        return _spec(named(given))
 
     async def call_other(place: Place, given: dict[str, Any]) -> Any:
-        return await call(all_operations()[given["name"]], place, given.get("input", {}))
+        return await call(named(given), place, given.get("input", {}))
 
-    fields = {"name": {"type": "string", "enum": others}, "input": {"type": "object"}}
-    shape = {
-        "type": "object",
-        "properties": fields,
-        "required": ["name"],
-        "additionalProperties": False,
-    }
-    about = "Call any other operation. Read describe_operation first."
+    others = ", ".join(name for name in allowed if name not in _AT_HAND)
+    about = f"Call another operation, once describe_operation has given its input: {others}."
     toolbox.tools["call_operation"] = AgentTool(
-        ToolSpec("call_operation", about, shape), call_other
+        ToolSpec("call_operation", about, _CALL_SHAPE), call_other
     )
-    named = shape | {"properties": {"name": {"type": "string"}}}
-    spec = ToolSpec("describe_operation", "The input of one of call_operation's operations.", named)
+    spec = ToolSpec("describe_operation", "What an operation does, and its input.", _NAME_SHAPE)
     toolbox.tools[spec.name] = AgentTool(spec, describe)
 
     toolbox.notes.append(manual.read_page("routine-guide").text)

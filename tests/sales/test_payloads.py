@@ -34,7 +34,7 @@ def test_the_fields_checked_are_those_that_events_have(connected):
     client = add(connected, name="A café", email="cafe@example.com")
     add(connected, id=client, name="The café")
     order = connected.call("upsert_order", client_id=client, title="Beans")["id"]
-    connected.call("upsert_order", id=order, status="paid")
+    connected.call("upsert_order", order_id=order, status="paid")
 
     changes = connected.call("list_sales_changes")["items"]
 
