@@ -13,7 +13,7 @@ from sayso.registry.contract import input_schema
 from sayso.registry.operation import all_operations
 from tests.support.oauth import rpc
 
-OFFERED = {name: each for name, each in all_operations().items() if each.surfaces}
+OFFERED = {name: each for name, each in all_operations().items() if each.scopes}
 
 
 def tools_of(key, path="/mcp"):
@@ -93,7 +93,7 @@ def test_each_surface_lists_its_own_tools_and_the_manual(owner):
     history = {"name": "get_routine_session_history", "arguments": {}}
     refused = rpc(f"{key.url}/mcp/agents", key.key, "tools/call", **history).json()["result"]
 
-    assert agents | workbench | sales == set(OFFERED)
+    assert agents | workbench | sales == {name for name, each in OFFERED.items() if each.surfaces}
     assert {"read_docs", "search_docs"} <= agents & workbench & sales
     assert {"get_review", "list_agents"} <= agents & workbench
     assert "create_routine" in agents - workbench - sales
