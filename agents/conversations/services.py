@@ -61,6 +61,11 @@ def access(among: QuerySet[Conversation], conversation_id: UUID) -> Conversation
     return found
 
 
+def access_own_chat(grant: Grant, conversation_id: UUID, *, lock: bool = False) -> Conversation:
+    chats = own_chats(grant)
+    return access(chats.select_for_update() if lock else chats, conversation_id)
+
+
 def open_chat(grant: Grant, agent: Subject, title: str, **fields: Any) -> Conversation:
     return Conversation.objects.create(
         account=grant.account,

@@ -34,7 +34,7 @@ def set_up_builder(grant: Grant, request: Request) -> Builder:
 def make_chat_a_routine(grant: Grant, request: ChatId) -> HandedOver:
     """Open a conversation in which the builder turns one of your chats into a routine."""
     grant.require(Scope.CHAT, "Talking to the builder")
-    chat = services.access(services.own_chats(grant), request.conversation_id)
+    chat = services.access_own_chat(grant, request.conversation_id)
     require_budget(grant.account.id, by_key=False)
     agent = builder.ensure_builder(grant)
     opened = services.open_chat(grant, agent, f"Make a routine: {chat.title}")
@@ -45,7 +45,7 @@ def make_chat_a_routine(grant: Grant, request: ChatId) -> HandedOver:
 @operation(SignedIn.MEMBER, "builder allow-activation", Does.SET)
 def set_chat_activation(grant: Grant, request: Activation) -> Result:
     """Say whether the builder may turn approved automation on and off in one of your chats."""
-    chat = services.access(services.own_chats(grant).select_for_update(), request.conversation_id)
+    chat = services.access_own_chat(grant, request.conversation_id, lock=True)
     if request.enabled:
         grant.require(Scope.ACTIVATE, "Letting the builder turn automation on and off")
     chat.may_activate = request.enabled

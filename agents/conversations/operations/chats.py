@@ -118,9 +118,7 @@ def chat_with_agent(grant: Grant, request: ChatMessage) -> ChatReply:
         raise Invalid.at("message", "The message is blank.")
     require_budget(grant.account.id, by_key=not grant.signed_in)
     if request.conversation_id:
-        chat = services.access(
-            services.own_chats(grant).select_for_update(), request.conversation_id
-        )
+        chat = services.access_own_chat(grant, request.conversation_id, lock=True)
         if chat.agent_id != agent.id:
             raise Conflict(f"That conversation is with the {chat.agent}.")
         if request.draft and not chat.uses_drafts:
@@ -159,28 +157,28 @@ def list_chats(grant: Grant, request: ChatQuery) -> Page[ChatSummary]:
 @operation(Scope.CHAT, "chats get", surfaces=_WORKBENCH)
 def get_chat(grant: Grant, request: MessageQuery) -> Page[Said]:
     """Read one of your own test conversations, latest message first."""
-    chat = services.access(services.own_chats(grant), request.conversation_id)
+    chat = services.access_own_chat(grant, request.conversation_id)
     page = paginate(chat.messages.all(), request, lambda message: message, ["-number"])
     return Page(items=feed.present(page.items, with_tools=True), next_cursor=page.next_cursor)
 
 
 async def _await_news(grant: Grant, request: Following) -> None:
     if request.wait_seconds:
-        await in_thread(lambda: services.access(services.own_chats(grant), request.conversation_id))
+        await in_thread(services.access_own_chat, grant, request.conversation_id)
         await feed.changed(request.conversation_id, request.cursor, request.wait_seconds)
 
 
 @operation(Scope.CHAT, "chats follow", surfaces=_WORKBENCH, before=_await_news)
 def follow_chat(grant: Grant, request: Following, _waited: None) -> feed.Update:
     """Read what is new in one of your own chats, with the reply that is being written."""
-    chat = services.access(services.own_chats(grant), request.conversation_id)
+    chat = services.access_own_chat(grant, request.conversation_id)
     return feed.read(chat.id, request.cursor, with_tools=True)
 
 
 @operation(Scope.CHAT, "chats stop", Does.REMOVE, surfaces=_WORKBENCH)
 def stop_chat_turn(grant: Grant, request: ChatId) -> Result:
     """Stop the reply that an agent is working on, in one of your own test conversations."""
-    chat = services.access(services.own_chats(grant), request.conversation_id)
+    chat = services.access_own_chat(grant, request.conversation_id)
     services.silence(chat, "The turn was stopped.")
     return Result()
 
@@ -188,7 +186,7 @@ def stop_chat_turn(grant: Grant, request: ChatId) -> Result:
 @operation(Scope.CHAT, "chats delete", Does.REMOVE, surfaces=_WORKBENCH)
 def delete_chat(grant: Grant, request: ChatId) -> Result:
     """Delete one of your own test conversations."""
-    chat = services.access(services.own_chats(grant), request.conversation_id)
+    chat = services.access_own_chat(grant, request.conversation_id)
     services.silence(chat, "The conversation was deleted.")
     chat.delete()
     return Result()

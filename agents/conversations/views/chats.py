@@ -63,7 +63,7 @@ def new(request: HttpRequest, grant: Grant) -> HttpResponse:
 
 @page(*BUILDERS)
 def chat(request: HttpRequest, grant: Grant, conversation_id: UUID) -> HttpResponse:
-    shown = services.access(services.own_chats(grant), conversation_id)
+    shown = services.access_own_chat(grant, conversation_id)
     wanted = {"conversation_id": shown.id, "cursor": request.GET.get("cursor")}
     said = invoke(grant, operations.get_chat, wanted)
     context = _about(grant, shown.agent, shown.uses_drafts) | {
@@ -78,7 +78,7 @@ def chat(request: HttpRequest, grant: Grant, conversation_id: UUID) -> HttpRespo
 @page(*BUILDERS)
 def questions(request: HttpRequest, grant: Grant, conversation_id: UUID) -> HttpResponse:
     """The part of the page that is fetched when the turn begins to wait."""
-    shown = services.access(services.own_chats(grant), conversation_id)
+    shown = services.access_own_chat(grant, conversation_id)
     turn = Run.of(grant).filter(id=shown.run_id or UUID(int=0)).first()
     context = {
         "chat": shown,
