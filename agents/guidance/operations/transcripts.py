@@ -1,18 +1,16 @@
-"""What customers said and submitted. Each read is bounded and audited."""
+"""What customers said. Each read is bounded and audited."""
 
 from datetime import datetime
 from typing import Any, Literal, Self
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
 from pydantic import Field
 
 from agents.config import AGENT
 from agents.conversations.models import WENT_BADLY, Conversation, Message
-from agents.conversations.services import access, own_chats
+from agents.conversations.services import access
 from agents.guidance.masking import masked
-from agents.guidance.models import Submission, TranscriptAccess
-from agents.guidance.shapes import Key
+from agents.guidance.models import TranscriptAccess
 from agents.guidance.transcripts import NOTICE, production, readable, require_transcripts
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
@@ -22,8 +20,7 @@ from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject
 
 MAX_CONVERSATIONS, MAX_MESSAGES, MAX_CHARACTERS = 100, 200, 4000
-_WORKBENCH = (Surface.WORKBENCH,)
-_TRANSCRIPTS = (*_WORKBENCH, "sales/chats")
+_TRANSCRIPTS = (Surface.WORKBENCH, "sales/chats")
 
 
 class Access(Request):
@@ -50,12 +47,6 @@ class TranscriptQuery(Request):
     message_limit: int = Field(50, ge=1, description=f"The latest, and {MAX_MESSAGES} at most.")
     before: int | None = Field(None, ge=1, lt=2**31, description="The last `next_before`.")
     unmask: bool = Field(False, description="Show contact details. It needs `sales_read`.")
-
-
-class SubmissionQuery(PageRequest):
-    agent_id: Slug
-    artifact_key: Key | None = None
-    tests: bool = Field(False, description="Those of your own test chats, in place of customers'.")
 
 
 class Untrusted(Result):
@@ -102,30 +93,6 @@ class Transcript(Heading, Untrusted):
     masked: bool
     messages: list[Line]
     next_before: int | None = Field(description="Set if there are earlier messages.")
-
-
-class Submitted(Result):
-    submission_id: UUID
-    artifact_key: str
-    conversation_id: UUID
-    client_id: UUID | None
-    created_at: datetime
-    answers: dict[str, Any]
-
-    @property
-    def pairs(self) -> list[tuple[str, Any]]:
-        """For a template, in which an answer named "items" would hide that method."""
-        return list(self.answers.items())
-
-    @classmethod
-    def of(cls, row: Submission) -> Self:
-        key, client = row.version.artifact.key, row.conversation.client_id
-        return cls.from_row(row, submission_id=row.id, artifact_key=key, client_id=client)
-
-
-class Submissions(Untrusted):
-    items: list[Submitted]
-    next_cursor: str | None
 
 
 @operation(SignedIn.OWNER, "conversations set-access", Does.SET)
@@ -195,22 +162,3 @@ def _line(row: Message, request: TranscriptQuery) -> Line:
     text = row.text if request.unmask else masked(row.text)
     is_cut = len(text) > MAX_CHARACTERS
     return Line.from_row(row, at=row.created_at, text=text[:MAX_CHARACTERS], truncated=is_cut)
-
-
-@operation(Scope.SALES_READ, "submissions list", Does.READ_CUSTOMER_DATA, surfaces=_WORKBENCH)
-def list_submissions(grant: Grant, request: SubmissionQuery) -> Submissions:
-    """List the answers that customers gave in an agent's workflows and forms, latest first."""
-    agent = access_subject(grant, AGENT, request.agent_id)
-    # Each is read from the side that has fewer rows to pass over.
-    if request.tests:
-        found = Submission.objects.filter(conversation__in=own_chats(grant))
-    else:
-        in_reach = Exists(production(grant).filter(id=OuterRef("conversation")))
-        found = Submission.of(grant).filter(in_reach)
-    found = found.filter(version__artifact__agent=agent)
-    if request.artifact_key:
-        found = found.filter(version__artifact__key=request.artifact_key)
-    page = paginate(
-        found.select_related("version__artifact", "conversation"), request, Submitted.of
-    )
-    return Submissions(items=page.items, next_cursor=page.next_cursor)

@@ -5,7 +5,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agents.guidance.operations.inspection import inspect_agent
-from agents.guidance.operations.transcripts import list_submissions, set_transcript_access
+from agents.guidance.operations.submissions import list_submissions
+from agents.guidance.operations.transcripts import set_transcript_access
 from agents.guidance.transcripts import is_opted_in
 from agents.guidance.views.sections import frame
 from sayso.accounts.grants import Grant
