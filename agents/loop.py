@@ -10,8 +10,8 @@ from pydantic_core import from_json, to_json
 from agents.calls import Caller
 from agents.config import AGENT, config_of
 from agents.providers.messages import Message, OnText, Prompt, Reply, ToolCall, ToolResult, UserText
-from agents.purse import NotForTheModel, Purse
-from agents.toolbox import AgentTool, Equipping, Toolbox, toolbox_for
+from agents.purse import Purse
+from agents.toolbox import AgentTool, Equipping, Toolbox, ToolFailed, toolbox_for
 from agents.worker_models import model_named
 from sayso.errors import Failure, Invalid
 from sayso.reviews.models import reference
@@ -190,22 +190,18 @@ class _AgentCall:
             return ToolResult(call.id, " ".join(map(str, problems)), is_error=True)
 
         place = Place(f"{turn.key}/{number}", f"{turn.step}/{call.name}")
-        if failed := self.journal.find(place.within("error"), self.digest):
-            return ToolResult(call.id, failed.value, is_error=True)
-        if tool.has_effect and not self.acted:
+        try:
+            value = await tool.use(self.journal, place, arguments, self.digest, self._begin_acting)
+        except ToolFailed as failed:
+            return ToolResult(call.id, str(failed), is_error=True)
+        return ToolResult(call.id, value if isinstance(value, str) else to_json(value).decode())
+
+    def _begin_acting(self) -> None:
+        if not self.acted:
             self.acted, begun = True, self.place.within("task")
             self.journal.record(
                 begun, "task", DONE, self.task.text, digest=self.digest, effect=True
             )
-        try:
-            value = await tool.call(place, arguments)
-        except NotForTheModel:
-            raise
-        except Failure as failure:
-            text = f"{failure.message} {failure.detail}".strip()
-            self.journal.record(place.within("error"), "error", DONE, text, digest=self.digest)
-            return ToolResult(call.id, text, is_error=True)
-        return ToolResult(call.id, value if isinstance(value, str) else to_json(value).decode())
 
     def record_failure(self) -> None:
         said = self.reply.text if self.reply else None

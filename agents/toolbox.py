@@ -10,19 +10,47 @@ from django.utils.module_loading import import_string
 from agents.audience import Audience, audience_of
 from agents.config import AgentConfig
 from agents.providers.messages import ToolSpec
-from agents.purse import Purse
-from sayso.runs.journal import Place, digest_of
+from agents.purse import NotForTheModel, Purse
+from sayso.errors import Failure
+from sayso.runs.journal import DONE, Journal, Place, digest_of
 from sayso.runs.models import Run
 
 _LONGEST_NAME = 64
+
+
+class ToolFailed(Exception):
+    """Its text is for the model or the script that made the call, which goes on."""
 
 
 @dataclass(frozen=True)
 class AgentTool:
     spec: ToolSpec
     call: Callable[[Place, dict[str, Any]], Awaitable[Any]]
-    """Journals its own result at the place. A `Failure` is told to the model, which goes on."""
+    """Journals its own result at the place."""
     has_effect: bool = False
+
+    async def use(
+        self,
+        journal: Journal,
+        place: Place,
+        arguments: dict[str, Any],
+        digest: str,
+        before_effect: Callable[[], None],
+    ) -> Any:
+        """Raises `ToolFailed`. A replay raises it again, and does not call the tool."""
+        error = place.within("error")
+        if failed := journal.find(error, digest):
+            raise ToolFailed(failed.value)
+        if self.has_effect:
+            before_effect()
+        try:
+            return await self.call(place, arguments)
+        except NotForTheModel:
+            raise
+        except Failure as failure:
+            text = f"{failure.message} {failure.detail}".strip()
+            journal.record(error, "error", DONE, text, digest=digest)
+            raise ToolFailed(text) from None
 
 
 @dataclass

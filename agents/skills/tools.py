@@ -8,13 +8,12 @@ from uuid import UUID
 
 from agents.own_tools import OFFSET, WINDOW, offer, record_call, spec_of, window
 from agents.providers.messages import Json
-from agents.purse import NotForTheModel
 from agents.skills.bundles import SKILL, as_text, file_of, files_of, listing_of
 from agents.skills.format import SKILL_MD, read_skill_md
-from agents.toolbox import AgentTool, Equipping, Toolbox
+from agents.toolbox import AgentTool, Equipping, Toolbox, ToolFailed
 from sayso.archives import inner_path
 from sayso.database import in_thread
-from sayso.errors import Failure, Invalid, did_you_mean
+from sayso.errors import Invalid, did_you_mean
 from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.models import reference
 from sayso.runs.execution import Execution
@@ -115,18 +114,14 @@ class _ScriptCalls:
             raise ToolError(f"The arguments do not fit {name}: {' '.join(map(str, problems))}")
         self.count += 1
         place = Place(f"{self.place.key}/{self.count}", f"{self.place.step}/{tool.spec.name}")
-        error, digest = place.within("error"), digest_of(name, arguments)
-        if failed := journal.find(error, digest):
-            raise ToolError(failed.value)
-        self.acted |= tool.has_effect
+        digest = digest_of(name, arguments)
         try:
-            return await tool.call(place, arguments)
-        except NotForTheModel:
-            raise
-        except Failure as failure:
-            text = f"{failure.message} {failure.detail}".strip()
-            journal.record(error, "error", DONE, text, digest=digest)
-            raise ToolError(text) from None
+            return await tool.use(journal, place, arguments, digest, self._begin_acting)
+        except ToolFailed as failed:
+            raise ToolError(str(failed)) from None
+
+    def _begin_acting(self) -> None:
+        self.acted = True
 
     def _named(self, name: str) -> AgentTool:
         """As the model knows it, as CONNECTOR.TOOL, or by its own name if no other has that."""
