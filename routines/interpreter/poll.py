@@ -11,7 +11,7 @@ from routines.interpreter.frame import Frame
 from routines.interpreter.once import ClaimingBatch, decide, routine_id_of
 from routines.interpreter.people import needs_sample
 from routines.interpreter.steps import runs
-from routines.interpreter.tools import MAX_PAGES, Page, endless, page_of, read_page
+from routines.interpreter.tools import MAX_PAGES, Page, arguments_of, endless, page_of, read_page
 from routines.language import PollStep
 from sayso.errors import Failure
 from sayso.runs.journal import DONE, Place, digest_of
@@ -50,7 +50,7 @@ class _Poll:
         assert step.max_items is not None
         self.step, self.frame, self.place, self.most = step, frame, place, step.max_items
         self.transact = frame.execution.transact
-        self.arguments = step.arguments.render(frame.names)
+        self.arguments = arguments_of(step, frame)
         # Inside a foreach it polls several things, such as one folder for each item.
         scope = digest_of(self.arguments) if "#" in place.key else ""
         run_id = frame.execution.run.id

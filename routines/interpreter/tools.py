@@ -31,9 +31,7 @@ class Page(NamedTuple):
 async def _run_tool(step: ToolStep, frame: Frame, place: Place) -> Any:
     if frame.is_preview:
         raise needs_sample(step, "calls no tool")
-    arguments = step.arguments.render(frame.names)
-    if not isinstance(arguments, dict):
-        raise Failure("wrong_arguments", "`with` must be an object of the tool's arguments.")
+    arguments = arguments_of(step, frame)
     if step.pages is None:
         return await _call(step, frame, place, arguments)
     if not frame.is_live and calls.usable_tool(frame.execution, step.tool)[1].effect != Effect.READ:
@@ -42,6 +40,13 @@ async def _run_tool(step: ToolStep, frame: Frame, place: Place) -> Any:
     items = await _read_all(step, step.pages, frame, place, arguments)
     frame.journal.note(place, step.kind, DONE, tool=step.tool, items=len(items))
     return items
+
+
+def arguments_of(step: ToolStep | PollStep, frame: Frame) -> dict[str, Any]:
+    arguments = step.arguments.render(frame.names)
+    if not isinstance(arguments, dict):
+        raise Failure("wrong_arguments", "`with` must be an object of the tool's arguments.")
+    return arguments
 
 
 async def _call(

@@ -195,3 +195,9 @@ def test_a_crash_in_the_middle_of_a_page_loses_and_repeats_nothing(own_sayso):
         own_sayso.start()
 
         assert (owner.result(run_id)["output"], sent(shop)) == (list("abcde"), list("abcde"))
+
+
+def test_arguments_that_are_no_object_fail_the_step_and_say_so(owner, shop):
+    run = owner.run([{"value": "{input}"}, *poll(**{"with": "{previous}"})], ["a"])
+
+    assert (run["error"]["code"], shop.calls) == ("wrong_arguments", [])
