@@ -106,7 +106,11 @@ def edit_channel(
         field.label = info.title or label_of(key)
     form = _form(request, CHANNEL, subject, initial, fields)
     entered = form.cleaned_data.items() if form.is_valid() else ()
-    settings = {k.removeprefix(_SETTING): v for k, v in entered if k.startswith(_SETTING) and v}
+    settings = {
+        key.removeprefix(_SETTING): value
+        for key, value in entered
+        if key.startswith(_SETTING) and value not in (None, "")
+    }
     context = {"title": f"{kind.label} channel", "guide": kind.guide, "list": "Channels"}
     return _editor(request, grant, CHANNEL, subject, form, context, kind=name, settings=settings)
 

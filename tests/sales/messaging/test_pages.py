@@ -81,6 +81,20 @@ def test_an_owner_sets_up_a_channel_and_a_rule_on_their_pages(owner):
     assert "is deleted" in words(send(owner, "/rules/nudge/delete/"))
 
 
+def test_a_zero_in_a_channels_form_is_refused_and_not_replaced_by_the_default(owner):
+    fields = {
+        "channel_id": "mail",
+        "agent_id": "assistant",
+        "settings.address": "shop@example.com",
+        "settings.smtp_host": "127.0.0.1",
+        "settings.imap_host": "127.0.0.1",
+        "settings.check_seconds": 0,
+    }
+
+    assert "greater than or equal to 1" in words(send(owner, "/channels/-/new/email/", fields))
+    assert owner.call("list_channels")["items"] == []
+
+
 def test_drafts_are_edited_approved_and_discarded_on_the_outbox_page(owner, visitor, client_id):
     one, two = (
         owner.call("draft_message", client_id=client_id, text="<i>x</i>")["message_id"]
