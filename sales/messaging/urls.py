@@ -2,7 +2,7 @@ from django.urls import path, re_path
 
 from sales.messaging.channels.api import views as api
 from sales.messaging.channels.web import views as web
-from sales.messaging.views import conversations, outbox, staged
+from sales.messaging.views import channels, conversations, outbox, rules, staged
 
 _STAGED = r"^(?P<kind>channel|rule)s/(?P<slug>[\w-]+)"
 _CONVERSATION = "conversations/<uuid:conversation_id>/"
@@ -21,15 +21,15 @@ urlpatterns = [
     path("outbox/limits/", outbox.limits, name="outreach_limits"),
     path("outbox/to/<uuid:client_id>/", outbox.write, name="write_to_client"),
     path("outbox/<uuid:message_id>/", outbox.edit_draft, name="edit_draft"),
-    path("channels/", staged.channel_list, name="channels"),
-    path("channels/-/new/<slug:name>/", staged.edit_channel, name="new_channel"),
-    path("channels/<slug:slug>/", staged.channel, name="channel"),
-    path("channels/<slug:slug>/edit/", staged.edit_channel),
-    path("rules/", staged.rule_list, name="rules"),
-    path("rules/-/new/", staged.edit_rule, name="new_rule"),
-    path("rules/<slug:slug>/", staged.rule, name="rule"),
-    path("rules/<slug:slug>/edit/", staged.edit_rule),
-    path("rules/<slug:slug>/cancel/", staged.cancel_follow_up, name="cancel_follow_up"),
+    path("channels/", channels.channel_list, name="channels"),
+    path("channels/-/new/<slug:name>/", channels.edit_channel, name="new_channel"),
+    path("channels/<slug:slug>/", channels.channel, name="channel"),
+    path("channels/<slug:slug>/edit/", channels.edit_channel),
+    path("rules/", rules.rule_list, name="rules"),
+    path("rules/-/new/", rules.edit_rule, name="new_rule"),
+    path("rules/<slug:slug>/", rules.rule, name="rule"),
+    path("rules/<slug:slug>/edit/", rules.edit_rule),
+    path("rules/<slug:slug>/cancel/", rules.cancel_follow_up, name="cancel_follow_up"),
     re_path(rf"{_STAGED}/switch/$", staged.switch),
     re_path(rf"{_STAGED}/delete/$", staged.delete),
 ]
