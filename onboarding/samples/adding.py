@@ -8,14 +8,13 @@ from typing import Any
 import yaml
 from django.utils import timezone
 
-from agents.audience import Listener
 from agents.config import AGENT
-from agents.conversations.models import Conversation, Message
+from agents.conversations.models import Message
 from onboarding.models import SampleRecord
 from onboarding.samples.records import EDITABLE, TAG, Row, fingerprint, has_samples, label_of
 from sales.contacts import folded
 from sales.models import Client, Note, Order, Stage
-from sales.services import changes, clients, stages
+from sales.services import changes, clients, past_conversations, stages
 from sayso.accounts.grants import Grant
 from sayso.reviews.access import find_subject
 
@@ -75,29 +74,17 @@ class _Adding:
             self._conversation(client, self._ago(conversation), conversation["messages"])
 
     def _conversation(self, client: Client, began: datetime, texts: list[str]) -> None:
-        """On no channel, so nothing can be sent in it, and with no turn to answer."""
         if self._agent is None:
             return
-        times = [began + number * _BETWEEN_MESSAGES for number in range(len(texts))]
-        chat = Conversation.objects.create(
-            account=self._account,
-            agent=self._agent,
-            source=TAG,
-            listener=Listener.CUSTOMER,
-            title=texts[0],
-            actor=_AUTHOR,
-            client_id=client.id,
-            created_at=began,
-            last_message_at=times[-1],
-            last_number=len(texts),
-            answered_through=len(texts),
+        messages = [
+            Message(role=_ROLES[n % 2], text=text, created_at=began + n * _BETWEEN_MESSAGES)
+            for n, text in enumerate(texts)
+        ]
+        self.rows.append(
+            past_conversations.keep(
+                client, self._agent, messages, source=TAG, title=texts[0], actor=_AUTHOR
+            )
         )
-        Message.objects.bulk_create(
-            Message(conversation=chat, number=n + 1, role=_ROLES[n % 2], text=text, created_at=at)
-            for n, (text, at) in enumerate(zip(texts, times, strict=True))
-        )
-        clients.touch(client.id, times[-1])
-        self.rows.append(chat)
 
     def remember(self) -> None:
         SampleRecord.objects.bulk_create(

@@ -1,24 +1,16 @@
-"""Bringing clients and past conversations in, and taking clients out."""
+"""Importing and exporting clients."""
 
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID, uuid4
 
-from django.utils import timezone
 from pydantic import Field
 
-from agents.audience import Listener
-from agents.config import AGENT
-from agents.conversations.models import Conversation, Message
-from agents.conversations.services import MAX_MESSAGE_LENGTH
-from sales.details import ClientDetails, Moment
 from sales.importing.columns import Target, by_heading
 from sales.importing.dates import DateOrder
 from sales.importing.exporting import HEADINGS, row_of
 from sales.importing.reading import ClientFile
 from sales.importing.writing import Importer
 from sales.models import Client, Import
-from sales.services import clients
-from sales.services.upserting import in_zone, upsert
 from sales.tools import not_a_tool, on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
@@ -27,8 +19,7 @@ from sayso.errors import Conflict, NotFound
 from sayso.registry.files import uploaded
 from sayso.registry.operation import Does, operation
 from sayso.registry.paging import Page, PageRequest, paginate
-from sayso.registry.shapes import Request, Result, Slug
-from sayso.reviews.access import access_subject
+from sayso.registry.shapes import Request, Result
 
 MOST_REJECTIONS_SHOWN = 10_000
 _CLIENTS = on("clients")
@@ -80,23 +71,6 @@ class ExportQuery(PageRequest):
 
 class Rows(Page[dict[str, str]]):
     columns: list[str] = Field(description="Those of every row. Custom fields come after them.")
-
-
-class PastMessage(Request):
-    role: Literal["customer", "agent"]
-    text: str = Field(max_length=MAX_MESSAGE_LENGTH)
-    at: Moment | None = Field(None, description="By default that of the message before, or now.")
-
-
-class PastConversation(Request):
-    agent_id: Slug
-    client: ClientDetails
-    messages: list[PastMessage] = Field(min_length=1, max_length=5000)
-
-
-class ImportedConversation(Result):
-    conversation_id: UUID
-    client_id: UUID
 
 
 async def _import_in_chunks(grant: Grant, request: ClientImport) -> Imported:
@@ -174,35 +148,3 @@ def export_clients(grant: Grant, request: ExportQuery) -> Rows:
     rows = Client.of(grant).select_related("stage")
     page = paginate(rows, request, row_of, ("created_at", "id"))
     return Rows(items=page.items, next_cursor=page.next_cursor, columns=list(HEADINGS))
-
-
-@not_a_tool
-@operation(Scope.SALES_WRITE, "conversations import", Does.ADD, surfaces=on("chats"))
-def import_conversation(grant: Grant, request: PastConversation) -> ImportedConversation:
-    """Keep a conversation that took place elsewhere. No agent answers, and nothing is triggered."""
-    agent = access_subject(grant, AGENT, request.agent_id)
-    client, _ = upsert(grant, request.client, quietly=True)
-    at = next((each.at for each in request.messages if each.at), timezone.now())
-    messages = [
-        Message(role=each.role, text=each.text, created_at=(at := in_zone(grant, each.at or at)))
-        for each in request.messages
-    ]
-    messages.sort(key=lambda message: message.created_at)
-    conversation = Conversation.objects.create(
-        account=grant.account,
-        agent=agent,
-        source="import",
-        listener=Listener.CUSTOMER,
-        title=" ".join(messages[0].text[:80].split()),
-        actor=grant.actor,
-        client_id=client.id,
-        created_at=messages[0].created_at,
-        last_message_at=messages[-1].created_at,
-        last_number=len(messages),
-        answered_through=len(messages),
-    )
-    for number, message in enumerate(messages, 1):
-        message.conversation, message.number = conversation, number
-    Message.objects.bulk_create(messages)
-    clients.touch(client.id, conversation.last_message_at)
-    return ImportedConversation(conversation_id=conversation.id, client_id=client.id)
