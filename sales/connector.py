@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Collection, Mapping
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from pydantic import Field
@@ -15,7 +15,7 @@ from connectors.kind import ConnectorFault, ConnectorKind, Link, Offer, ToolUse
 from connectors.tools import CLIENT_ARGUMENT, LOCAL_WRITE, Tool
 from sales.payloads import PAYLOADS
 from sales.services.changes import EVENTS, SOURCE
-from sales.tools import TOOL_SCOPES, SalesTool, sales_tools
+from sales.tools import TOOL_SCOPES, Area, SalesTool, sales_tools
 from sayso.accounts.grants import Grant
 from sayso.accounts.models import Account
 from sayso.accounts.scopes import Scope
@@ -25,9 +25,6 @@ from sayso.registry.contract import input_schema, output_schema
 from sayso.registry.invoke import invoke
 from sayso.registry.shapes import Request
 
-Area = Literal[
-    "assistants", "clients", "chats", "channels", "pipeline", "orders", "knowledge", "outreach"
-]
 _tools = cache(sales_tools)
 
 

@@ -51,6 +51,11 @@ def checked_fields(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def merged_fields(fields: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Only the keys given change, and null removes one."""
+    return {name: value for name, value in (fields | given).items() if value is not None}
+
+
 def checked_time(when: datetime) -> datetime:
     if not 1900 <= when.year < 3000:
         raise ValueError("The year must be from 1900 to 2999")

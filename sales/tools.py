@@ -12,22 +12,15 @@ and a tool that names no client, conversation or order is refused unless it is `
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar, get_args
 
 from connectors.tools import Effect
 from sayso.accounts.scopes import Scope
 from sayso.registry.operation import Operation, Surface, all_operations
 
-AREAS = (
-    "assistants",
-    "clients",
-    "chats",
-    "channels",
-    "pipeline",
-    "orders",
-    "knowledge",
-    "outreach",
-)
+Area = Literal[
+    "assistants", "clients", "chats", "channels", "pipeline", "orders", "knowledge", "outreach"
+]
 TOOL_SCOPES = frozenset({Scope.READ, Scope.SALES_READ, Scope.SALES_WRITE, Scope.CONVERSATIONS_READ})
 _READ_DRAFTS = ("list_agents", "get_agent", "list_knowledge_sources", "get_knowledge_source")
 """What no owner has approved must not reach a live run."""
@@ -76,7 +69,7 @@ def sales_tools() -> dict[str, SalesTool]:
 
 def _tool_of(operation: Operation[Any]) -> SalesTool | None:
     said = _said.get(operation.name, {})
-    areas = {area for area in AREAS if on(area)[0] in operation.surfaces}.union(
+    areas = {area for area in get_args(Area) if on(area)[0] in operation.surfaces}.union(
         said.get("areas", ())
     )
     is_allowed = operation.for_runs or not TOOL_SCOPES.isdisjoint(operation.scopes)

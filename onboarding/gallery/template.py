@@ -10,7 +10,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from onboarding.gallery.timing import Day, HowOften
-from sales.connector import Area
+from sales.tools import Area
 from sayso.errors import NotFound, did_you_mean
 
 

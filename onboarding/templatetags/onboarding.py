@@ -20,6 +20,6 @@ def awaits_first_run(grant: Grant, review: Review) -> bool:
         return False
     if routine.deleted_at or not routine.enabled or routine.live_id is None:
         return False
-    inputs = routine_of(routine.live_id).inputs or {}
+    inputs = routine_of(routine.live_id).inputs
     has_run = Run.of(grant).filter(subject=routine, mode=Run.Mode.LIVE).exists()
     return not has_run and all("default" in schema for schema in inputs.values())

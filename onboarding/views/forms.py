@@ -16,7 +16,7 @@ class AnswersForm(SchemaForm):
         asked = {
             name: question
             for name, question in schema["properties"].items()
-            if len(question.get("enum", "no choice")) > 1
+            if "enum" not in question or len(question["enum"]) > 1
         }
         required = [name for name, question in asked.items() if question.get("default") != ""]
         super().__init__(data, {"properties": asked, "required": required}, "answers", "use")

@@ -16,7 +16,6 @@ from django.utils.module_loading import import_string
 
 from agents.conversations.models import Conversation
 from agents.conversations.services import conversations, of_client
-from agents.memory.folders import erase_client_memory
 from sales import signals
 from sales.erasing import journals
 from sales.erasing.eraser import Eraser
@@ -68,7 +67,6 @@ class Erasure:
         for id in (client.id, *chat_ids):
             InboxEntry.of(grant).filter(Q(about__contains=id) | Q(url__contains=id)).delete()
         self._chats().delete()
-        erase_client_memory(grant, client.id)
         for trace in TRACES:
             self._bury_in(trace)
         newer = IdempotentCall.of(grant).filter(created_at__gte=self._began)

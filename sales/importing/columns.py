@@ -84,13 +84,16 @@ def match_columns(table: Table, chosen: Mapping[str, Target]) -> list[Column]:
     for n, heading in enumerate(from_text(" ".join(each.split())) for each in table.header):
         headings.append(f"{heading} ({n + 1})" if heading and heading in seen else heading)
         seen.add(heading)
-    for heading in chosen.keys() - headings:
+    if unknown := chosen.keys() - headings:
+        heading = min(unknown)
         hint = did_you_mean(heading, headings) or f"Its columns are: {', '.join(headings)[:500]}."
         raise Invalid.at("columns", f'The file has no column "{heading}".', hint)
     targets = {n: chosen[heading] for n, heading in enumerate(headings) if heading in chosen}
     own = [target for target in targets.values() if target in _HEADINGS]
-    for target in (target for target in own if own.count(target) > 1):
-        raise Invalid.at("columns", f"Two columns are matched to {target}.", "Choose one of them.")
+    if twice := [target for target in own if own.count(target) > 1]:
+        raise Invalid.at(
+            "columns", f"Two columns are matched to {twice[0]}.", "Choose one of them."
+        )
     known = [(found[1], n, found[0]) for n, each in enumerate(headings) if (found := _known(each))]
     for _, n, target in sorted(known):
         if n not in targets and target not in targets.values():

@@ -8,11 +8,10 @@ from pydantic import Field
 
 from agents.conversations.services import conversations
 from connectors.operations.shapes import InventoriedConnector
-from sales.connector import Area
 from sales.models import Change
 from sales.services import changes
 from sales.services.connecting import connect
-from sales.tools import on
+from sales.tools import Area, on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Invalid, did_you_mean

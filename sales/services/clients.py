@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from sales.contacts import email_key, phone_key
+from sales.contacts import email_key
 from sales.models import Client
 from sales.services import changes, saving
 from sayso.accounts.grants import Grant
@@ -23,37 +23,19 @@ def access_client(grant: Grant, client_id: UUID, *, lock: bool = False) -> Clien
     raise NotFound("There is no such client.")
 
 
-def find_or_create(
-    account_id: UUID,
-    *,
-    name: str = "",
-    email: str = "",
-    phone: str = "",
-    external_id: str | None = None,
-) -> Client:
-    """The client with this external id, else email, else phone; or a new one.
+def find_or_create(account_id: UUID, *, name: str, email: str, external_id: str) -> Client:
+    """The client with this external id, else this email; or a new one.
 
     Pass only what the channel vouches for, never what a visitor typed: whoever gives a client's
-    address here becomes that client. With none of the three, the client is always new.
+    address here becomes that client. With neither, the client is always new.
     """
     changes.lock(account_id)
     clients = Client.objects.filter(account=account_id)
-    keys = {
-        "external_id": external_id,
-        "email_key": email_key(email),
-        "phone_key": phone_key(phone),
-    }
-    for column, key in keys.items():
-        if key and (found := clients.filter(**{column: key})):
-            return min(found, key=lambda client: client.created_at)
+    for column, key in {"external_id": external_id, "email_key": email_key(email)}.items():
+        if key and (found := clients.filter(**{column: key}).first()):
+            return found
     client = Client(account_id=account_id)
-    details = {
-        "name": name[:200],
-        "email": email,
-        "phone": phone,
-        "external_id": external_id or None,
-    }
-    change(client, details)
+    change(client, {"name": name[:200], "email": email, "external_id": external_id or None})
     return client
 
 
@@ -64,10 +46,10 @@ def touch(client_id: UUID, at: datetime | None = None) -> None:
     Client.objects.filter(earlier, id=client_id).update(last_activity_at=at, quiet_since=at)
 
 
-def opt_out(client: Client, caused_by_run: UUID | None = None) -> None:
+def opt_out(client: Client) -> None:
     changes.lock(client.account_id)
     client.refresh_from_db()
-    change(client, {"opted_out": True}, caused_by_run)
+    change(client, {"opted_out": True})
 
 
 def change(

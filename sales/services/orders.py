@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from sales import signals
-from sales.details import checked_fields
+from sales.details import checked_fields, merged_fields
 from sales.models import Order
 from sales.services import changes, clients
 from sayso.accounts.grants import Grant
@@ -40,11 +40,8 @@ def upsert(
         raise Conflict("This order, or one with this external_id, is another client's.")
     order = found or Order(account=grant.account, client=client)
     before = described(order)
-    fields = order.fields | details.pop("fields", {})
     try:
-        order.fields = checked_fields(
-            {k: value for k, value in fields.items() if value is not None}
-        )
+        order.fields = checked_fields(merged_fields(order.fields, details.pop("fields", {})))
     except ValueError as error:
         raise Invalid.at("fields", f"{error}.") from None
     for name, value in details.items():

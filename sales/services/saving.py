@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from sales import signals
 from sales.contacts import email_key, folded, phone_key, searchable
+from sales.details import merged_fields
 from sales.models import Client, SearchText, Tagging
 from sales.services import changes, stages
 from sayso.prepared import insert_all, update_all
@@ -26,11 +27,11 @@ class Edit:
         self.changed: set[str] = set()
 
     def apply(self, details: Mapping[str, Any]) -> bool:
-        """Within `fields` only the keys given change, and null removes one."""
+        """Returns whether anything changed."""
         client, changed = self.client, set()
         for name, value in details.items():
             if name == "fields":
-                value = {key: it for key, it in (client.fields | value).items() if it is not None}
+                value = merged_fields(client.fields, value)
             if getattr(client, name) != value:
                 setattr(client, name, value)
                 changed.add(name)

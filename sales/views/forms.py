@@ -6,6 +6,7 @@ from django import forms
 
 from sales.models import Order
 from sales.operations.clients import ClientView
+from sales.services.stages import MAX_STAGES
 from sayso.dashboard.tables import cell_text
 
 _FIELD = "field:"
@@ -65,7 +66,9 @@ class StageForm(forms.Form):
 
 
 class StageSettingsForm(StageForm):
-    place = forms.IntegerField(min_value=1, max_value=100, help_text="1 is the first column.")
+    place = forms.IntegerField(
+        min_value=1, max_value=MAX_STAGES, help_text="1 is the first column."
+    )
 
 
 class OrderForm(forms.Form):
