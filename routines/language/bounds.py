@@ -1,6 +1,6 @@
 """The most that some steps can do, and how that adds up."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from routines.language.limits import MAX_BOUND
@@ -22,25 +22,29 @@ class Bound:
 
 
 def in_sequence(bounds: Iterable[Bound]) -> Bound:
-    calls, concurrency, effects = _columns(bounds)
-    return _capped(sum(calls) if calls else None, max(concurrency), effects)
+    return _combined(bounds, calls=sum, concurrency=max)
 
 
 def in_parallel(bounds: Iterable[Bound]) -> Bound:
-    calls, concurrency, effects = _columns(bounds)
-    return _capped(sum(calls) if calls else None, sum(concurrency), effects)
+    return _combined(bounds, calls=sum, concurrency=sum)
 
 
 def largest(bounds: Iterable[Bound]) -> Bound:
-    calls, concurrency, effects = _columns(bounds)
-    return _capped(max(calls) if calls else None, max(concurrency), effects)
+    return _combined(bounds, calls=max, concurrency=max)
 
 
-def _columns(bounds: Iterable[Bound]) -> tuple[list[int] | None, list[int], frozenset[str]]:
+def _combined(
+    bounds: Iterable[Bound],
+    calls: Callable[[list[int]], int],
+    concurrency: Callable[[list[int]], int],
+) -> Bound:
     every = [Bound(), *bounds]
-    calls = [bound.calls for bound in every if bound.calls is not None]
-    effects = frozenset(effect for bound in every for effect in bound.effects)
-    return calls if len(calls) == len(every) else None, [b.concurrency for b in every], effects
+    known = [bound.calls for bound in every if bound.calls is not None]
+    return _capped(
+        calls(known) if len(known) == len(every) else None,
+        concurrency([bound.concurrency for bound in every]),
+        frozenset(effect for bound in every for effect in bound.effects),
+    )
 
 
 def _capped(calls: int | None, concurrency: int, effects: frozenset[str]) -> Bound:

@@ -33,18 +33,12 @@ class Findings:
         self, path: Path, message: str, hint: str | None = None, within: str | int | None = None
     ) -> None:
         """`within` places it inside block text: some of that text, or a line of it."""
-        if len(self._problems) < MAX_PROBLEMS:
-            self._problems[Problem(format_path(path), message, hint, self.line(path, within))] = (
-                None
-            )
+        self._add(self._problems, path, message, hint, within)
 
     def warning(
         self, path: Path, message: str, hint: str | None = None, within: str | int | None = None
     ) -> None:
-        if len(self._warnings) < MAX_PROBLEMS:
-            self._warnings[Problem(format_path(path), message, hint, self.line(path, within))] = (
-                None
-            )
+        self._add(self._warnings, path, message, hint, within)
 
     def adopt(self, path: Path, problems: Iterable[Problem]) -> None:
         """Take problems whose paths and lines count from the value at `path`."""
@@ -76,6 +70,17 @@ class Findings:
             else:
                 break
         return _line_within(node, within) if within and node.style == "|" else line
+
+    def _add(
+        self,
+        found: dict[Problem, None],
+        path: Path,
+        message: str,
+        hint: str | None,
+        within: str | int | None,
+    ) -> None:
+        if len(found) < MAX_PROBLEMS:
+            found[Problem(format_path(path), message, hint, self.line(path, within))] = None
 
 
 def _line_within(block: Node, within: str | int) -> int:

@@ -44,6 +44,5 @@ class Uses:
     """What a routine, or one step, names directly."""
 
     agents: frozenset[str] = frozenset()
-    aliases: frozenset[str] = frozenset()
     routines: frozenset[str] = frozenset()
     tools: frozenset[str] = frozenset()

@@ -57,11 +57,10 @@ class Routine:
 
 
 def uses(routine: Routine) -> Uses:
-    """The agents, model aliases, child routines and tools that a routine names directly."""
+    """The agents, child routines and tools that a routine names directly."""
     each = [step.uses() for step in walk(routine.steps)]
     return Uses(
         agents=frozenset(name for used in each for name in used.agents),
-        aliases=frozenset(name for used in each for name in used.aliases),
         routines=frozenset(name for used in each for name in used.routines),
         tools=frozenset(name for used in each for name in used.tools),
     )

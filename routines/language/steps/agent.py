@@ -82,8 +82,7 @@ class AgentStep(Step):
         )
 
     def uses(self) -> Uses:
-        aliases = frozenset([self.model] if self.model else [])
-        return Uses(agents=frozenset([self.agent]), aliases=aliases)
+        return Uses(agents=frozenset([self.agent]))
 
     def in_words(self) -> Words:
         return Words(f"Asks the agent “{self.agent}”", pieces_of(self.task.source))

@@ -158,10 +158,7 @@ class RouterStep(Step):
         )
 
     def uses(self) -> Uses:
-        return Uses(
-            agents=frozenset([self.agent] if self.agent else []),
-            aliases=frozenset([self.model] if self.model else []),
-        )
+        return Uses(agents=frozenset([self.agent] if self.agent else []))
 
     @property
     def needs_sample(self) -> bool:

@@ -176,7 +176,7 @@ def test_uses_lists_what_is_named_at_any_depth():
     )
 
     assert used.agents == {"sender", "assistant"}
-    assert (used.aliases, used.tools) == ({"fast"}, {"mail.send"})
+    assert used.tools == {"mail.send"}
 
 
 EVERY_KIND = f"""
