@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, partial
-from typing import Generic, TypeVar
+from typing import TypeVar
 from uuid import UUID
 
 from agents.config import AGENT
@@ -12,7 +12,7 @@ from connectors.directory import Directory
 from routines.language import AgentInfo, Inventory, Routine, ToolInfo, load_routine, uses
 from sayso.reviews.catalog import Catalog, revision_by_id
 from sayso.reviews.memo import kept
-from sayso.reviews.models import reference
+from sayso.reviews.models import Revision, reference
 from sayso.reviews.services.drafts import Draft
 
 ROUTINE = "routine"
@@ -22,6 +22,10 @@ T = TypeVar("T")
 @kept(512)
 def routine_of(revision_id: UUID) -> Routine:
     return load_routine(revision_by_id(revision_id).text)
+
+
+def routines_in(pins: Mapping[str, Revision]) -> list[Routine]:
+    return [routine_of(pin.id) for ref, pin in pins.items() if ref.startswith(f"{ROUTINE}:")]
 
 
 def as_draft(routine: Routine, canonical_yaml: str) -> Draft:
@@ -66,7 +70,7 @@ def inventory_of(catalog: Catalog) -> Inventory:
     )
 
 
-class _Lazy(Mapping[str, T], Generic[T]):
+class _Lazy(Mapping[str, T]):
     def __init__(self, find: Callable[[str], T | None], names: Callable[[], Iterable[str]]) -> None:
         self._find = cache(find)
         self._names = cache(lambda: list(names()))

@@ -1,7 +1,7 @@
 """Routines as reviews see them."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
@@ -78,7 +78,7 @@ def _checked(catalog: Catalog, revision: Revision, key: Hashable) -> Findings:
 
 
 def _facts(catalog: Catalog, revision: Revision) -> dict[str, Any]:
-    facts = asdict(replace(analyse(routine_of(revision.id), inventory_of(catalog)), blockers=[]))
+    facts = asdict(analyse(routine_of(revision.id), inventory_of(catalog)))
     del facts["blockers"]
     return facts
 

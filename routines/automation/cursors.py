@@ -18,7 +18,7 @@ def is_held(cursor: Cursor) -> bool:
 
 
 @dataclass(frozen=True)
-class Hold:
+class CursorHold:
     routine_id: UUID
     step: str
     tool: str

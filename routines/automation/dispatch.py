@@ -9,7 +9,7 @@ from django.db import transaction
 
 from routines.automation import trouble
 from routines.automation.definitions import Rate, Rule
-from routines.automation.starter import Paused, Starter, turn_ends
+from routines.automation.starter import Paused, Starter, refusal_in_words, turn_ends
 from routines.models import Trigger, TriggerEvent
 from sayso.errors import Conflict, Failure, Invalid
 
@@ -98,7 +98,7 @@ def _handle(event: TriggerEvent, rule: Rule, starter: Starter, *, may_start: boo
     except Failure as failure:
         _fail(event, failure.message, failure.detail)
     except Invalid as refusal:
-        _fail(event, "The routine refused the input.", starter.in_words(refusal))
+        _fail(event, "The routine refused the input.", refusal_in_words(refusal))
     event.save(update_fields=["outcome", "reason", "detail", "run", "started_at"])
 
 

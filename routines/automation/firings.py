@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from routines.automation import trouble
 from routines.automation.definitions import ScheduleDefinition, schedule_definition
-from routines.automation.starter import Paused, Starter, turn_ends
+from routines.automation.starter import Paused, Starter, refusal_in_words, turn_ends
 from routines.models import Firing, Schedule
 from sayso.errors import SaysoError
 from sayso.runs.models import Run
@@ -79,7 +79,7 @@ def _start(firing: Firing, definition: ScheduleDefinition, starter: Starter) -> 
             schedule, definition.input, due_at=firing.due_at, since=since, zone=definition.zone
         )
     except SaysoError as refusal:
-        firing.reason = starter.in_words(refusal)
+        firing.reason = refusal_in_words(refusal)
         if not isinstance(refusal, Paused):
             firing.outcome = Outcome.FAILED
         # An owner who paused things knows, but a schedule's only firing must not pass unseen.

@@ -20,7 +20,7 @@ from routines.automation.definitions import (
     TriggerDefinition,
     schedule_definition,
 )
-from routines.automation.starter import Starter
+from routines.automation.starter import refusal_in_words
 from routines.definitions import routine_of
 from routines.language import Routine, prepare_input
 from routines.models import WEBHOOK, Automation, Claim, Cursor, Schedule, Trigger
@@ -165,7 +165,7 @@ def misfit(routine: Routine, automation: Automation, definition: dict[str, Any])
     try:
         prepare_input(routine, definition["input"])
     except Invalid as refusal:
-        return Starter.in_words(refusal)
+        return refusal_in_words(refusal)
     return ""
 
 
@@ -188,9 +188,9 @@ def _require_ready(automation: Automation) -> None:
     if reason := misfit(live, automation, automation.live):
         raise Conflict(f"The live routine would refuse this {automation.kind}'s input. {reason}")
     if isinstance(automation, Trigger) and automation.source != WEBHOOK:
-        found = Directory(grant).event_blockers(automation.source, automation.event)
-        for problem in found:
-            raise Conflict(f"{problem.message} {problem.hint or ''}".strip(), found)
+        blockers = Directory(grant).event_blockers(automation.source, automation.event)
+        if blockers:
+            raise Conflict(f"{blockers[0].message} {blockers[0].hint or ''}".strip(), blockers)
 
 
 def _approve(automation: Automation) -> None:

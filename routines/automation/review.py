@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from routines.automation.access import automation_by_routine
-from routines.automation.definitions import Rule, schedule_definition
 from routines.automation.lifecycle import misfit
-from routines.automation.states import Presenter, source_in_words
+from routines.automation.states import Presenter, live_in_words
 from routines.definitions import routine_of
 from routines.language import PollStep, Routine, walk
-from routines.models import Automation, Cursor, Schedule
+from routines.models import Automation, Cursor
 from sayso.accounts.grants import Grant
 from sayso.reviews.kinds import Staged
 from sayso.reviews.models import Subject
@@ -42,14 +41,6 @@ def _staged(presenter: Presenter, subject: Subject, automation: list[Automation]
         )
         for each in automation
     ]
-
-
-def live_in_words(automation: Automation) -> str | None:
-    if automation.live is None:
-        return None
-    if isinstance(automation, Schedule):
-        return schedule_definition(automation.live).timing.words
-    return source_in_words(Rule.of(automation.live).definition)
 
 
 def _cursors(subject: Subject, routine: Routine) -> list[dict[str, Any]]:

@@ -64,7 +64,7 @@ class Starter:
             logger.exception("The %s %s could not start a run", automation.kind, automation.id)
             raise Conflict("Sayso itself failed. The server's log says where.") from None
 
-    @staticmethod
-    def in_words(refusal: SaysoError) -> str:
-        more = [str(each) for each in refusal.problems[:3] if each.message not in refusal.message]
-        return " ".join([refusal.message, *more])
+
+def refusal_in_words(refusal: SaysoError) -> str:
+    more = [str(each) for each in refusal.problems[:3] if each.message not in refusal.message]
+    return " ".join([refusal.message, *more])

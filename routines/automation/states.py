@@ -189,5 +189,13 @@ def source_in_words(definition: TriggerDefinition) -> str:
     return f'When "{definition.source}" reports "{definition.event}"'
 
 
+def live_in_words(automation: Automation) -> str | None:
+    if automation.live is None:
+        return None
+    if isinstance(automation, Schedule):
+        return schedule_definition(automation.live).timing.words
+    return source_in_words(Rule.of(automation.live).definition)
+
+
 def states_of(grant: Grant, routine: Subject) -> list[ScheduleState | TriggerState]:
     return list(map(Presenter(grant).state, automation_of(routine)))

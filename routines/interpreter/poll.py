@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
-from routines.automation.cursors import Hold
+from routines.automation.cursors import CursorHold
 from routines.interpreter.batches import Batch
 from routines.interpreter.frame import Frame
 from routines.interpreter.once import ClaimingBatch, decide, routine_id_of
@@ -54,7 +54,7 @@ class _Poll:
         # Inside a foreach it polls several things, such as one folder for each item.
         scope = digest_of(self.arguments) if "#" in place.key else ""
         run_id = frame.execution.run.id
-        self.hold = Hold(routine_id_of(frame), step.id, step.tool, scope, run_id, place.key)
+        self.hold = CursorHold(routine_id_of(frame), step.id, step.tool, scope, run_id, place.key)
 
     async def run(self) -> list[Any]:
         batch = ClaimingBatch(self.step, self.frame, self.place)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.config import AGENT, config_of
 from agents.providers.aliases import alias_blockers
-from routines.definitions import ROUTINE, inventory_of, routine_of
+from routines.definitions import ROUTINE, inventory_of, routine_of, routines_in
 from routines.language import BatchStep, Step, analyse, check_routine, prepare_input, walk
 from routines.readiness import blockers, needs_of
 from sayso.accounts.grants import Grant
@@ -64,7 +64,7 @@ def start_preview(
     grant: Grant, subject: Subject, input: Any, max_items: int | None, samples: dict[str, Any]
 ) -> Run:
     catalog, pins = _valid_drafts(grant, subject)
-    steps = [s for ref, r in pins.items() if ref.startswith(f"{ROUTINE}:") for s in _steps(r)]
+    steps = [step for each in routines_in(pins) for step in walk(each.steps)]
     _require_known({step.id for step in steps}, samples, "samples")
     routine = routine_of(subject.latest.id)
     bound = analyse(routine, inventory_of(catalog), max_items=max_items, samples=samples)
@@ -92,7 +92,8 @@ def retry(grant: Grant, failed: Run, repeat: Collection[str]) -> Run:
     for used in Subject.of(grant).filter(revisions__in=revisions):
         if used.deleted_at or not used.enabled:
             raise Conflict(f"The {used} is turned off or deleted.")
-    _require_known({step.id for r in revisions.only("id") for step in _steps(r)}, repeat, "repeat")
+    steps = (step for each in revisions.only("id") for step in walk(routine_of(each.id).steps))
+    _require_known({step.id for step in steps}, repeat, "repeat")
     return retry_run(grant, failed, repeat)
 
 
@@ -128,10 +129,6 @@ def _require_known(step_ids: Collection[str], named: Collection[str], field: str
     for name in named:
         if name not in step_ids:
             raise Invalid.at(field, f'No step has the id "{name}".', did_you_mean(name, step_ids))
-
-
-def _steps(revision: Revision) -> Iterator[Step]:
-    return walk(routine_of(revision.id).steps)
 
 
 def _untested(

@@ -10,8 +10,7 @@ from django.utils import dateformat
 from routines.automation.access import reached
 from routines.automation.definitions import Rate
 from routines.automation.memory import remembering_steps
-from routines.automation.review import live_in_words
-from routines.automation.states import Presenter
+from routines.automation.states import Presenter, live_in_words
 from routines.language.wording import condition_in_words
 from routines.models import Claim, Schedule, Trigger
 from sayso.accounts.grants import Grant

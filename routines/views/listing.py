@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from routines.automation.access import reached
-from routines.automation.review import live_in_words
+from routines.automation.states import live_in_words
 from routines.definitions import ROUTINE
 from routines.models import Automation, Schedule, Trigger
 from sayso.accounts.grants import Grant

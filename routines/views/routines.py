@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from routines.definitions import ROUTINE, routine_of
+from routines.definitions import ROUTINE, routine_of, routines_in
 from routines.operations.routines import delete_routine, set_routine_enabled
 from routines.operations.runs import start_routine_dry_run, start_routine_run
 from routines.services.costs import recent_cost
@@ -36,7 +36,7 @@ def routine(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     draft = routine_of(subject.latest.id)
     live = routine_of(subject.live_id) if subject.live_id else None
     used = shown.catalog.with_drafts(True).closure(subject.latest.uses)
-    children = [routine_of(each.id) for ref, each in used.items() if ref.startswith(f"{ROUTINE}:")]
+    children = routines_in(used)
 
     run = StartForm(posted(request, when="run"), live or draft, "run")
     rehearse = StartForm(posted(request, when="rehearse"), draft, "rehearse")

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from routines.automation.access import automation_of
-from routines.automation.review import live_in_words
-from routines.definitions import ROUTINE, routine_of
+from routines.automation.states import live_in_words
+from routines.definitions import ROUTINE, routine_of, routines_in
 from routines.language import Routine, as_text, walk
 from routines.language.wording import length_in_words, spaced
 from routines.services.costs import recent_cost
@@ -48,8 +48,7 @@ def runbook(request: HttpRequest, grant: Grant, slug: str) -> HttpResponse:
     conduct.mark_acts(slug, nodes)
     pins = shown.catalog.closure(shown.revision.uses)
     used = {ref for each in (shown.revision, *pins.values()) for ref in each.uses}
-    routines = [routine_of(pin.id) for ref, pin in pins.items() if ref.startswith(f"{ROUTINE}:")]
-    steps = [step for each in (routine, *routines) for step in walk(each.steps)]
+    steps = [step for each in (routine, *routines_in(pins)) for step in walk(each.steps)]
     context = {
         "routine": subject,
         "shown": shown,

@@ -6,8 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from routines.automation.access import access
-from routines.automation.review import live_in_words
-from routines.automation.states import Presenter
+from routines.automation.states import Presenter, live_in_words
 from routines.models import Schedule
 from routines.operations import schedules as operations
 from routines.views.automation.actions import act, switches

@@ -5,8 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from routines.automation.access import access
-from routines.automation.review import live_in_words
-from routines.automation.states import Presenter
+from routines.automation.states import Presenter, live_in_words
 from routines.models import Trigger, TriggerEvent
 from routines.operations import triggers as operations
 from routines.views.automation.actions import Action, act, switches
