@@ -9,8 +9,8 @@ from uuid import UUID
 from agents.skills.bundles import as_text, checked, file_of, files_of, listing_of
 from agents.skills.format import SKILL_MD, read_skill_md
 from sayso.errors import Invalid, Problem
-from sayso.sandbox import check_script
-from sayso.sandbox_programs import NAMES, with_own_sys
+from sayso.sandbox.checks import check_script
+from sayso.sandbox.programs import NAMES, with_own_sys
 
 _OTHER_LANGUAGES = (".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".ps1", ".bat", ".pl")
 _REASONS_PER_SCRIPT = 5

@@ -18,7 +18,7 @@ from sayso.reviews.catalog import revision_by_id
 from sayso.reviews.models import reference
 from sayso.runs.execution import Execution
 from sayso.runs.journal import DONE, Place, digest_of
-from sayso.sandbox_programs import Program, ToolError, run_program
+from sayso.sandbox.programs import Program, ToolError, run_program
 from sayso.schemas import check_value
 
 _RUN = "run_skill_script"

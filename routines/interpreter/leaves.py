@@ -7,7 +7,7 @@ from routines.interpreter.frame import Frame
 from routines.interpreter.steps import runs
 from routines.language import AgentStep, ScriptStep, ValueStep
 from sayso.runs.journal import DONE, Place, digest_of
-from sayso.sandbox import run_script
+from sayso.sandbox.scripts import run_script
 
 
 @runs(AgentStep)

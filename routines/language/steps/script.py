@@ -15,7 +15,7 @@ from routines.language.references import (
 from routines.language.shapes import Shape
 from routines.language.steps.base import Scope, Step
 from routines.language.wording import Words
-from sayso.sandbox import bound_names, check_script, parse_script
+from sayso.sandbox.checks import bound_names, check_script, parse_script
 
 if TYPE_CHECKING:
     from routines.language.checker import Checker

@@ -6,7 +6,8 @@ import psutil
 import pytest
 
 from sayso.errors import Failure
-from sayso.sandbox import check_script, run_script
+from sayso.sandbox.checks import check_script
+from sayso.sandbox.scripts import run_script
 
 
 async def test_a_script_reads_its_variables_and_gives_json():
@@ -87,7 +88,7 @@ def test_checking_does_not_run_the_script():
 
 
 def test_workers_end_when_their_process_is_killed():
-    program = "from sayso.sandbox import *; check_script('1', []); print(flush=True); input()"
+    program = "from sayso.sandbox.checks import *; check_script('1', []); print(flush=1); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", program], **pipes) as process:
         process.stdout.readline()

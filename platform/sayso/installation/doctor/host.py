@@ -89,7 +89,7 @@ def alphabets() -> Iterator[Finding]:
 
 
 def sandbox() -> Iterator[Finding]:
-    from sayso.sandbox import run_script
+    from sayso.sandbox.scripts import run_script
 
     try:
         asyncio.run(run_script("1 + 1", {}))

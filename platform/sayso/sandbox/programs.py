@@ -19,7 +19,9 @@ from pydantic_core import to_json
 
 from sayso.archives import inner_path
 from sayso.errors import Failure
-from sayso.sandbox import MAX_MEMORY_BYTES, MAX_SECONDS, as_json, failure_of, parse_script
+from sayso.sandbox.checks import parse_script
+from sayso.sandbox.results import as_json
+from sayso.sandbox.scripts import MAX_MEMORY_BYTES, MAX_SECONDS, failure_of
 
 if TYPE_CHECKING:
     from pydantic_monty import AsyncMonty, AsyncMontySession
