@@ -52,6 +52,10 @@ class Account(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def lock(self) -> None:
+        """Take turns with all others who lock it, until the transaction ends."""
+        Account.objects.select_for_update(no_key=True).filter(id=self.id).exists()
+
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)

@@ -9,7 +9,6 @@ from django.utils.crypto import salted_hmac
 from pydantic import SecretStr
 
 from sayso.accounts.grants import Grant
-from sayso.accounts.models import Account
 from sayso.errors import Conflict
 from sayso.outbound.secrets import decrypt, encrypt
 from sayso.registry.models import IdempotentCall
@@ -36,10 +35,6 @@ class Idempotency:
     def _caller(self) -> str:
         """Keys are per caller, so that nobody is handed a result that was made for another."""
         return str(self.grant.credential_id or (self.grant.user and self.grant.user.id))
-
-    def lock(self) -> None:
-        """Make a twin of this call wait until the transaction ends."""
-        Account.objects.select_for_update(no_key=True).filter(id=self.grant.account.id).exists()
 
     def first_result(self) -> str | None:
         first = IdempotentCall.of(self.grant).filter(caller=self._caller, key=self.key).first()

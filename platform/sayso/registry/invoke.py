@@ -76,7 +76,7 @@ class Call(Generic[R]):
 
     def _write(self, handle: Callable[[], R]) -> R:
         if self.idempotency:
-            self.idempotency.lock()
+            self.grant.account.lock()  # A twin of this call waits here.
             if first := self._first_result():
                 return first
         result = handle()

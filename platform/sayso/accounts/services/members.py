@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from sayso.accounts.grants import Grant
-from sayso.accounts.models import Account, Member
+from sayso.accounts.models import Member
 from sayso.accounts.scopes import Role
 from sayso.errors import Conflict, NotFound
 
@@ -28,7 +28,7 @@ def remove(grant: Grant, member_id: UUID) -> str:
 
 def _locked(grant: Grant, member_id: UUID) -> Member:
     # Two owners who remove each other take turns, so that one of them stays.
-    Account.objects.select_for_update(no_key=True).filter(id=grant.account.id).exists()
+    grant.account.lock()
     member = Member.of(grant).select_related("user").filter(id=member_id).first()
     if member is None:
         raise NotFound("This account has no such member.")

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from sayso.accounts.grants import Grant
-from sayso.accounts.models import Account
 from sayso.database import Sql
 from sayso.errors import Conflict, Forbidden, NotFound
 from sayso.prepared import insert_all
@@ -30,7 +29,7 @@ class Draft:
 
 def lock_configuration(grant: Grant) -> None:
     """Take turns, until the transaction ends, with all else that a review could depend on."""
-    Account.objects.select_for_update(no_key=True).filter(id=grant.account.id).exists()
+    grant.account.lock()
 
 
 def save_first_draft(grant: Grant, kind: str, slug: str, draft: Draft) -> Subject:
