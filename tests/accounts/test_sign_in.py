@@ -5,7 +5,7 @@ from uuid import uuid4
 import pyotp
 import pytest
 
-from sayso.accounts.grants import user_grant
+from sayso.accounts.grants import member_grant
 from sayso.accounts.models import AuditEvent
 from sayso.accounts.rate_limit import count_call
 from sayso.accounts.services.keys import create_key
@@ -100,7 +100,8 @@ def test_the_default_rate_limit_lets_a_burst_of_thousands_through():
 
 def test_each_key_has_its_own_rate_limit(client, user, settings):
     settings.CALLS_PER_MINUTE = "2"
-    busy, calm = (create_key(user_grant(user), "Key", ["read"])[1] for _ in range(2))
+    grant = member_grant(user.memberships.get())
+    busy, calm = (create_key(grant, "Key", ["read"])[1] for _ in range(2))
 
     answers = [
         client.post(

@@ -92,16 +92,9 @@ def session_grant(request: HttpRequest) -> Grant:
     is_proven = user and constant_time_compare(proof, user.get_session_auth_hash())
     if not (is_proven or request.user.is_authenticated):
         raise Unauthenticated("Sign in, or send a key as `Authorization: Bearer KEY`.")
-    return _chosen(members, session.get(SESSION_ACCOUNT))
-
-
-def user_grant(user: User, preferred_account: str | None = None) -> Grant:
-    return _chosen(_MEMBERSHIPS(user.id), preferred_account)
-
-
-def _chosen(members: list[Member], preferred_account: str | None) -> Grant:
     if not members:
         raise Forbidden("You are not a member of any account. Ask an owner to invite you.")
+    preferred_account = session.get(SESSION_ACCOUNT)
     members.sort(
         key=lambda m: (m.account.suspended, str(m.account_id) != preferred_account, m.created_at)
     )

@@ -8,12 +8,12 @@ from pydantic import Field, model_validator
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.database import in_thread
-from sayso.errors import Conflict, NotFound, Problem
+from sayso.errors import Conflict, Problem
 from sayso.registry.operation import Does, SignedIn, Surface, operation
 from sayso.registry.paging import Page, PageRequest, paginate
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject, reviews
-from sayso.reviews.kinds import KINDS, kind_named
+from sayso.reviews.kinds import kind_named
 from sayso.reviews.memo import Memo
 from sayso.reviews.models import Review, Revision, Subject
 from sayso.reviews.report import plan_review
@@ -23,14 +23,7 @@ from sayso.reviews.services.staleness import fresh_plan
 Remark = Annotated[str, Field(max_length=10_000)]
 RevisionNumber = Annotated[int, Field(ge=0, lt=2**31)]
 _WRITERS = (Scope.ROUTINES_WRITE, Scope.AGENTS_WRITE)
-_KIND_OF_FIELD = {
-    "routine_id": "routine",
-    "agent_id": "agent",
-    "skill_id": "skill",
-    "source_id": "source",
-    "channel_id": "channel",
-    "rule_id": "rule",
-}
+_SUBJECT_FIELDS = ("routine_id", "agent_id", "skill_id", "source_id", "channel_id", "rule_id")
 
 
 class OneSubject(Request):
@@ -43,15 +36,13 @@ class OneSubject(Request):
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
-        if sum(getattr(self, name) is not None for name in _KIND_OF_FIELD) != 1:
-            raise ValueError(f"Give exactly one of {', '.join(_KIND_OF_FIELD)}")
+        if sum(getattr(self, name) is not None for name in _SUBJECT_FIELDS) != 1:
+            raise ValueError(f"Give exactly one of {', '.join(_SUBJECT_FIELDS)}")
         return self
 
     def subject(self, grant: Grant) -> Subject:
-        name = next(name for name in _KIND_OF_FIELD if getattr(self, name))
-        if _KIND_OF_FIELD[name] not in KINDS:
-            raise NotFound(f'There is no {_KIND_OF_FIELD[name]} "{getattr(self, name)}".')
-        return access_subject(grant, _KIND_OF_FIELD[name], getattr(self, name))
+        name = next(name for name in _SUBJECT_FIELDS if getattr(self, name))
+        return access_subject(grant, name.removesuffix("_id"), getattr(self, name))
 
 
 class ReviewRequest(OneSubject):

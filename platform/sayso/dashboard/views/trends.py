@@ -1,9 +1,8 @@
 """The charts of how runs ended and what was spent, day by day in the account's zone."""
 
 from collections import Counter
-from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from django.core.cache import cache
 from django.db.models import Count, Value
@@ -17,7 +16,6 @@ from sayso.spend.models import DayTotal
 from sayso.spend.money import dollars
 from sayso.spend.operations import Spend
 
-T = TypeVar("T")
 _OUTCOMES = (Run.Status.SUCCEEDED, Run.Status.PARTIAL, Run.Status.FAILED, Run.Status.CANCELLED)
 _MANY_ROWS = 2000
 _KEPT_S = 60
@@ -26,21 +24,12 @@ _KEPT_S = 60
 def outcomes(grant: Grant, days: list[date]) -> dict[str, Any]:
     """Of live runs, by the day on which each started."""
 
-    def count() -> tuple[dict[tuple[date, str], int], int]:
-        ended = Run.of(grant).filter(program=ROUTINE, mode=Run.Mode.LIVE, status__in=_OUTCOMES)
-        starts = [datetime.combine(day, time.min, grant.account.zone) for day in days]
-        # A range for each day is counted from an index. SQLite would work out each row's date.
-        first, *others = (
-            ended.filter(created_at__gte=start, created_at__lt=start + timedelta(days=1))
-            .values_list("status")
-            .annotate(runs=Count("*"), day=Value(index))
-            for index, start in enumerate(starts)
-        )
-        rows = first.union(*others, all=True)
-        counted = {(days[index], status): runs for status, runs, index in rows}
-        return counted, sum(counted.values())
-
-    amounts = _kept(grant, "outcomes", days, count)
+    # What took many rows to count is kept a while, so that a busy account's page is no slower.
+    key = f"outcomes:{grant.account.id}:{grant.account.zone}:{days[0]}:{days[-1]}"
+    if (amounts := cache.get(key)) is None:
+        amounts = _count_outcomes(grant, days)
+        if sum(amounts.values()) >= _MANY_ROWS:
+            cache.set(key, amounts, _KEPT_S)
     totals: Counter[str] = Counter()
     for (_, status), runs in amounts.items():
         totals[status] += runs
@@ -52,6 +41,20 @@ def outcomes(grant: Grant, days: list[date]) -> dict[str, Any]:
     }
 
 
+def _count_outcomes(grant: Grant, days: list[date]) -> dict[tuple[date, str], int]:
+    ended = Run.of(grant).filter(program=ROUTINE, mode=Run.Mode.LIVE, status__in=_OUTCOMES)
+    starts = [datetime.combine(day, time.min, grant.account.zone) for day in days]
+    # A range for each day is counted from an index. SQLite would work out each row's date.
+    first, *others = (
+        ended.filter(created_at__gte=start, created_at__lt=start + timedelta(days=1))
+        .values_list("status")
+        .annotate(runs=Count("*"), day=Value(index))
+        for index, start in enumerate(starts)
+    )
+    rows = first.union(*others, all=True)
+    return {(days[index], status): runs for status, runs, index in rows}
+
+
 def spend_chart(grant: Grant, days: list[date], spend: Spend, today: date) -> Chart:
     totals = DayTotal.objects.filter(
         account=grant.account, day__range=(str(days[0]), str(days[-1]))
@@ -59,18 +62,3 @@ def spend_chart(grant: Grant, days: list[date], spend: Spend, today: date) -> Ch
     amounts = {(date.fromisoformat(each.day), "spent"): dollars(each.cost) for each in totals}
     amounts[today, "spent"] = spend.day_spent or 0
     return chart_of("Spend", days, amounts, {"spent": "accent"}, money, 0.01)
-
-
-def _kept(
-    grant: Grant,
-    name: str,
-    days: list[date],
-    read: Callable[[], tuple[T, int]],
-) -> T:
-    """What took many rows to count is kept a while, so that a busy account's page is no slower."""
-    key = f"{name}:{grant.account.id}:{grant.account.zone}:{days[0]}:{days[-1]}"
-    if (found := cache.get(key)) is None:
-        found, rows = read()
-        if rows >= _MANY_ROWS:
-            cache.set(key, found, _KEPT_S)
-    return cast(T, found)
