@@ -1,8 +1,7 @@
 from django.contrib import admin
 
-from sayso.dashboard.formats import money
+from sayso.dashboard import formats
 from sayso.runs.models import Run
-from sayso.spend.money import dollars
 from sayso.staff.site import Shown, action, site
 
 
@@ -19,7 +18,7 @@ class RunAdmin(Shown):
         return f'The {row.status} run {row.id} of "{row.slug}", in {row.account}'
 
     def spent(self, run: Run) -> str:
-        return money(dollars(run.cost))
+        return formats.nanos(run.cost)
 
     def why_it_failed(self, run: Run) -> str:
         return str(run.error["message"]) if run.error else ""

@@ -28,7 +28,7 @@ CHILD = ">"
 """In a key, it follows the key of the step that began a child routine or a delegate."""
 MAX_VALUE_BYTES = 64 * 2**20
 _MAX_WARNINGS = 50
-_DESCENT = re.compile(rf"[/\[{CHILD}]")
+DESCENT = re.compile(rf"[/\[{CHILD}]")
 _ROWS = Sql(
     """SELECT number, key, calls, cost, step, kind, status, digest, effect, value, detail
     FROM runs_entry WHERE run_id = %s ORDER BY number"""
@@ -57,6 +57,11 @@ class Record(NamedTuple):
 
 def digest_of(*arguments: Any) -> str:
     return blake2b(to_json(arguments), digest_size=12).hexdigest()
+
+
+def step_ids(step: str) -> list[str]:
+    """Of the steps around a place, outermost first, without the positions of items."""
+    return [part.partition("[")[0] for part in step.replace(CHILD, "/").split("/")]
 
 
 class Journal:
@@ -118,8 +123,7 @@ class Journal:
         self._inherited[key] = record
 
     def may_repeat(self, place: Place) -> bool:
-        names = (part.partition("[")[0] for part in place.step.replace(CHILD, "/").split("/"))
-        return not self._repeat.isdisjoint(names)
+        return not self._repeat.isdisjoint(step_ids(place.step))
 
     def record(
         self,
@@ -173,7 +177,7 @@ class Journal:
             if record.kind == ITEM or record.status == CONTINUED:
                 self.faults[key] = record
                 self.failed_items += record.kind == ITEM
-                for descent in _DESCENT.finditer(key):
+                for descent in DESCENT.finditer(key):
                     self._faulted_under[key[: descent.start()]].append(key)
         elif record.kind == WARNING and len(self.warnings) < _MAX_WARNINGS:
             self.warnings.append(f"{record.step}: {record.value}")

@@ -34,6 +34,7 @@ class Run(AccountRow):
 
     BUSY = (Status.QUEUED, Status.RUNNING)
     UNFINISHED = (*BUSY, Status.WAITING)
+    RETRIABLE = (Status.PARTIAL, Status.FAILED, Status.CANCELLED)
 
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="runs", db_index=False)
     slug = models.CharField(max_length=64, help_text="Its subject's.")
@@ -92,6 +93,10 @@ class Run(AccountRow):
     @property
     def has_ended(self) -> bool:
         return self.status not in self.UNFINISHED
+
+    @property
+    def has_output(self) -> bool:
+        return self.status in (self.Status.SUCCEEDED, self.Status.PARTIAL)
 
     @property
     def origin(self) -> str:

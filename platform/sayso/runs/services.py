@@ -85,7 +85,7 @@ def start_run(
 
 def retry_run(grant: Grant, failed: Run, repeat: Collection[str]) -> Run:
     """The run's one successor. `repeat` names steps whose effects may be made again."""
-    if failed.status not in (Run.Status.PARTIAL, Run.Status.FAILED, Run.Status.CANCELLED):
+    if failed.status not in Run.RETRIABLE:
         raise Conflict(f"This run is {failed.status}, so there is nothing to retry.")
     if successor := Run.objects.filter(predecessor=failed).first():
         raise Conflict(f"This run was retried already, as run {successor.id}. Go on from that one.")
@@ -140,7 +140,7 @@ def input_of(run: Run) -> Any:
 
 
 def output_of(run: Run) -> Any:
-    if run.status not in (Run.Status.SUCCEEDED, Run.Status.PARTIAL):
+    if not run.has_output:
         return None
     return run.entries.values_list("value", flat=True).order_by("-number").first()
 

@@ -3,19 +3,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 
-from sayso.dashboard.formats import money
+from sayso.dashboard import formats
 from sayso.spend.models import Budget, LedgerLine
-from sayso.spend.money import dollars
 from sayso.spend.totals import Totals
 from sayso.staff.site import Shown, action, site
 
 
 class CreditForm(forms.Form):
     amount = forms.FloatField(help_text="US dollars. The account cannot spend past its balance.")
-
-
-def _money(nanos: int) -> str:
-    return money(dollars(nanos))
 
 
 def _account(budget: Budget) -> dict[str, Any]:
@@ -36,13 +31,15 @@ class BalanceAdmin(Shown):
         return f"{row.account}: {self.prepaid_balance(row)}"
 
     def prepaid_balance(self, budget: Budget) -> str:
-        return "Not prepaid" if budget.balance is None else _money(budget.balance)
+        return "Not prepaid" if budget.balance is None else formats.nanos(budget.balance)
 
     def today(self, budget: Budget) -> str:
-        return f"{_money(Totals.read(budget.account_id).day_spent)} of {_money(budget.daily)}"
+        spent = Totals.read(budget.account_id).day_spent
+        return f"{formats.nanos(spent)} of {formats.nanos(budget.daily)}"
 
     def this_month(self, budget: Budget) -> str:
-        return f"{_money(Totals.read(budget.account_id).month_spent)} of {_money(budget.monthly)}"
+        spent = Totals.read(budget.account_id).month_spent
+        return f"{formats.nanos(spent)} of {formats.nanos(budget.monthly)}"
 
 
 @admin.register(LedgerLine, site=site)
@@ -54,4 +51,4 @@ class LedgerAdmin(Shown):
     sortable_by = ()
 
     def spent(self, line: LedgerLine) -> str:
-        return _money(line.cost)
+        return formats.nanos(line.cost)

@@ -15,10 +15,6 @@ from sayso.runs.views.windows import PAGE_SIZE, number_in, window_of
 _LONGEST_SHOWN = 2**26
 
 
-def has_output(run: Run) -> bool:
-    return run.status in (Run.Status.SUCCEEDED, Run.Status.PARTIAL)
-
-
 def result_tab(request: HttpRequest, run: Run, tab: str) -> dict[str, Any]:
     context: dict[str, Any] = {}
     if tab == "output":

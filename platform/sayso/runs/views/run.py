@@ -1,6 +1,5 @@
 """One run: how far it is, what it made, and what to do if it went wrong."""
 
-import re
 from copy import copy
 from typing import Any
 from uuid import UUID
@@ -27,13 +26,13 @@ from sayso.registry.invoke import invoke
 from sayso.reviews.catalog import revision_by_id
 from sayso.runs import services
 from sayso.runs.history import RunError, faults_of, may_read_data
-from sayso.runs.journal import CHILD, DONE, FAILED, digest_of
+from sayso.runs.journal import DONE, FAILED, digest_of, step_ids
 from sayso.runs.models import Run
 from sayso.runs.views.advice import Advice, advice_for
 from sayso.runs.views.items import chosen_items, items_tab, items_table
 from sayso.runs.views.progress import diagram_with_progress
 from sayso.runs.views.questions import AnswerForm
-from sayso.runs.views.results import has_output, result_tab, table_asked_for
+from sayso.runs.views.results import result_tab, table_asked_for
 from sayso.runs.views.steps import steps_tab
 from sayso.runs.views.tally import Tally, tally_of
 from sayso.runs.views.timeline import in_words
@@ -41,7 +40,6 @@ from sayso.runs.views.timeline import in_words
 _QUESTIONS_SHOWN = 3
 _FAULTS_SHOWN = 3
 _REDRAWS_AUDITED_EVERY_S = 600
-_RETRIABLE = (Run.Status.PARTIAL, Run.Status.FAILED, Run.Status.CANCELLED)
 
 
 @page()
@@ -64,13 +62,13 @@ def run(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
         context |= result_tab(request, shown, tab)
 
     successor = Run.objects.filter(predecessor=shown).only("id").first()
-    can_retry = retry_failed_items.allows(grant) and shown.status in _RETRIABLE and not successor
+    can_retry = retry_failed_items.allows(grant) and shown.status in Run.RETRIABLE and not successor
     context |= {
         "run": shown,
         "revision": revision_by_id(shown.revision_id),
         "seconds": ((shown.ended_at or timezone.now()) - shown.created_at).total_seconds(),
         "readable": readable,
-        "has_output": readable and has_output(shown),
+        "has_output": readable and shown.has_output,
         "advice": _advice(grant, shown, readable),
         "successor": successor,
         "can_retry": can_retry,
@@ -121,7 +119,7 @@ def retry(request: HttpRequest, grant: Grant, run_id: UUID) -> HttpResponse:
 
 def _tab(request: HttpRequest, run: Run, tally: Tally, readable: bool) -> str:
     """The one that was asked for, or else the one with most to say."""
-    offered = ["output"] if readable and has_output(run) else []
+    offered = ["output"] if readable and run.has_output else []
     offered += ["items", "steps"] if tally.batches and not run.error else ["steps", "items"]
     offered += ["input", "result"] if readable else []
     return asked if (asked := request.GET.get("show", "")) in offered else offered[0]
@@ -180,6 +178,5 @@ def _steps_that_acted(run: Run) -> list[str]:
     known = {step.id for id in routines for step in walk(routine_of(id).steps)}
     acted = set()
     for place in run.entries.filter(effect=True).values_list("step", flat=True).iterator():
-        names = [part.partition("[")[0] for part in re.split(f"[/{CHILD}]", place)]
-        acted.update([name for name in names if name in known][-1:])
+        acted.update([name for name in step_ids(place) if name in known][-1:])
     return sorted(acted)

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from routines.language.steps.kinds import KINDS
 from routines.language.wording import spaced
-from sayso.runs.journal import CHILD, RETRIED, RUNNING, WAITING
+from sayso.runs.journal import CHILD, DESCENT, RETRIED, RUNNING, WAITING
 from sayso.runs.models import Run
 
 _PART = re.compile(rf"/(?:\$|[^/\[{CHILD}]* )")
 """No step's id has a space or a `$`, which the names of a turn, a page and the like all do."""
-_DESCENT = re.compile(rf"[/\[{CHILD}]")
 _POSITION = re.compile(r"\[(\d+)\]")
 _INWARD = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 
@@ -88,14 +87,14 @@ class Timeline:
     def charge(self, step: str, cost: int) -> None:
         if cost:
             self.costs[step] += cost
-            for descent in _DESCENT.finditer(step):
+            for descent in DESCENT.finditer(step):
                 self.costs[step[: descent.start()]] += cost
 
     def in_order(self) -> list[tuple[int, Span]]:
         """Each with its depth, under the step that it is in."""
         inside: dict[str, list[Span]] = {}
         for span in self.spans.values():
-            around = (span.step[: descent.start()] for descent in _DESCENT.finditer(span.step))
+            around = (span.step[: descent.start()] for descent in DESCENT.finditer(span.step))
             parents = ["", *(step for step in around if step in self.spans)]
             inside.setdefault(parents[-1], []).append(span)
         ordered, ahead = [], [(0, span) for span in reversed(inside.get("", []))]
