@@ -8,13 +8,13 @@ from uuid import UUID, uuid4
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 
 from sales.importing.columns import Target
 from sales.importing.reading import Unmatched
 from sales.operations.transfer import export_clients, get_client_import, import_clients
 from sales.views.clients import sales_page
 from sayso.accounts.grants import Grant
+from sayso.dashboard.tables import csv_response
 from sayso.errors import Invalid, NotFound, SaysoError, TooLarge
 from sayso.registry.invoke import invoke
 from sayso.spreadsheets import write_pages
@@ -83,8 +83,6 @@ def export(request: HttpRequest, grant: Grant) -> HttpResponse:
             if (cursor := page.next_cursor) is None:
                 return
 
-    response = HttpResponse(content_type="text/csv; charset=utf-8")
-    response["Content-Disposition"] = content_disposition_header(True, "clients.csv") or ""
-    response.write("\N{ZERO WIDTH NO-BREAK SPACE}")  # Excel reads UTF-8 only after this mark.
+    response = csv_response("clients.csv")
     write_pages(pages(), response)
     return response

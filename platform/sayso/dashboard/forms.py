@@ -35,6 +35,16 @@ def asked_for(request: HttpRequest, *filters: str) -> dict[str, str]:
     return {name: value for name in names if (value := request.GET.get(name))}
 
 
+def entered(form: BaseForm) -> dict[str, Any]:
+    """The fields of a valid form that are not left empty."""
+    return {
+        # Browsers send a textarea's line ends as CRLF, whatever was typed.
+        name: value.replace("\r\n", "\n") if isinstance(value, str) else value
+        for name, value in form.cleaned_data.items()
+        if value not in (None, "")
+    }
+
+
 def submit(form: BaseForm, grant: Grant, operation: Operation[R], **fixed: Any) -> R | None:
     """The operation's result, or None if the form is unsent or now shows what is wrong.
 
@@ -42,12 +52,8 @@ def submit(form: BaseForm, grant: Grant, operation: Operation[R], **fixed: Any) 
     """
     if not form.is_valid():
         return None
-    payload = {
-        # Browsers send a textarea's line ends as CRLF, whatever was typed.
-        name: value.replace("\r\n", "\n") if isinstance(value, str) else value
-        for name, value in form.cleaned_data.items()
-        if name in operation.input.model_fields and value not in (None, "")
-    }
+    fields = operation.input.model_fields
+    payload = {name: value for name, value in entered(form).items() if name in fields}
     with problems_shown_on(form, operation.file_field):
         return invoke(grant, operation, payload | fixed)
     return None

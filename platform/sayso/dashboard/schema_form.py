@@ -9,6 +9,7 @@ from django import forms
 from django.http import QueryDict
 
 from sayso.bounded import read_json
+from sayso.dashboard.forms import entered
 from sayso.errors import SaysoError
 from sayso.schemas import Schema
 
@@ -60,18 +61,11 @@ class SchemaForm(forms.Form):
         if not self.is_valid():
             return None
         if not self._properties:
-            return self.entered().get(self._name)
+            return entered(self).get(self._name)
         return self.entered_under(self._name)
 
-    def entered(self) -> dict[str, Any]:
-        return {
-            name: value.replace("\r\n", "\n") if isinstance(value, str) else value
-            for name, value in self.cleaned_data.items()
-            if value not in (None, "")
-        }
-
     def entered_under(self, name: str) -> dict[str, Any]:
-        found = self.entered().items()
+        found = entered(self).items()
         return {k.removeprefix(f"{name}."): v for k, v in found if k.startswith(f"{name}.")}
 
 

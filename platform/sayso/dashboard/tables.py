@@ -38,10 +38,16 @@ def cell_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def csv_download(table: Table, filename: str) -> HttpResponse:
+def csv_response(filename: str) -> HttpResponse:
+    """A download to write the rows to."""
     response = HttpResponse(content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, filename) or ""
     response.write("\N{ZERO WIDTH NO-BREAK SPACE}")  # Excel reads UTF-8 only after this mark.
+    return response
+
+
+def csv_download(table: Table, filename: str) -> HttpResponse:
+    response = csv_response(filename)
     writer = csv.writer(response)
     writer.writerow(_inert(table.columns))
     writer.writerows(_inert(map(record.get, table.columns)) for record in table.records)

@@ -7,6 +7,7 @@ from sayso.accounts.operations.audit import export_audit_events, list_audit_even
 from sayso.accounts.scopes import Role
 from sayso.dashboard.forms import submit
 from sayso.dashboard.pages import page
+from sayso.dashboard.tables import csv_response
 
 
 class FilterForm(forms.Form):
@@ -29,9 +30,6 @@ def export(request: HttpRequest, grant: Grant) -> HttpResponse:
     form = FilterForm(request.GET)
     if not (exported := submit(form, grant, export_audit_events)):
         return render(request, "accounts/audit.html", {"form": form}, status=400)
-    # Excel reads a file as UTF-8 only if it starts with a byte-order mark.
-    return HttpResponse(
-        exported.csv.encode("utf-8-sig"),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": 'attachment; filename="sayso-audit.csv"'},
-    )
+    response = csv_response("sayso-audit.csv")
+    response.write(exported.csv)
+    return response
