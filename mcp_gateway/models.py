@@ -5,6 +5,7 @@ workers need not load it.
 """
 
 from hmac import compare_digest
+from typing import Literal, get_args
 from urllib.parse import urlsplit
 
 from django.db import models
@@ -16,7 +17,8 @@ from sayso.accounts.models import AccountRow, Credential
 from sayso.accounts.scopes import Scope
 
 GRANT_TYPES = ("authorization_code", "refresh_token")
-AUTH_METHODS = ["none", "client_secret_post", "client_secret_basic"]
+AuthMethod = Literal["none", "client_secret_post", "client_secret_basic"]
+AUTH_METHODS = list(get_args(AuthMethod))
 # Clients ask for this to get a refresh token, which they get in any case.
 OFFLINE_ACCESS = "offline_access"
 KNOWN_SCOPES = [*Scope.values, OFFLINE_ACCESS]

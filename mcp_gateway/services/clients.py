@@ -3,13 +3,12 @@
 import asyncio
 import secrets
 from functools import partial
-from typing import Literal
 from urllib.parse import urlsplit
 
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from mcp_gateway.models import Client
+from mcp_gateway.models import AuthMethod, Client
 from mcp_gateway.oauth.redirects import MAX_URL_LENGTH, is_safe
 from sayso.accounts.grants import digest_of
 from sayso.accounts.services import throttle
@@ -21,7 +20,6 @@ MAX_UNUSED_CLIENTS = 1000
 # Fewer than are kept, so that one address cannot push out a client that is still signing in.
 REGISTRATIONS_PER_ADDRESS = 500
 FETCH_SECONDS = 5
-AuthMethod = Literal["none", "client_secret_post", "client_secret_basic"]
 
 
 class Metadata(BaseModel):
