@@ -1,8 +1,9 @@
 """Keeping what is worked out from revisions, which never change.
 
 A review of a thousand routines takes seconds to work out, and must be worked out under the lock.
-So it is rehearsed first, without the lock, into a `Memo`. What the real pass then finds there it
-would have computed just the same, so a rehearsal that is out of date only costs time.
+So it is worked out ahead, without the lock, into a `Memo`. The pass under the lock reads all its
+rows afresh, and takes from the memo only what it would have computed just the same. That holds as
+long as a `Kept` key names everything that its value depends on.
 """
 
 import threading
@@ -25,10 +26,10 @@ class Memo:
         self._values: dict[Any, Any] = {}
 
     @classmethod
-    def of(cls, rehearsal: Callable[[], object]) -> "Memo":
+    def of(cls, work: Callable[[], object]) -> "Memo":
         memo = cls()
         with memo.in_use():
-            rehearsal()
+            work()
         return memo
 
     @contextmanager

@@ -123,11 +123,11 @@ class SavedRevision(Result):
     revision: int
 
 
-async def _rehearse_request(grant: Grant, request: ReviewRequest) -> Memo:
+async def _plan_request_ahead(grant: Grant, request: ReviewRequest) -> Memo:
     return await in_thread(Memo.of, lambda: plan_review(grant, request.subject(grant), alone=False))
 
 
-async def _rehearse_approval(grant: Grant, request: Approval) -> Memo:
+async def _plan_approval_ahead(grant: Grant, request: Approval) -> Memo:
     return await in_thread(
         Memo.of, lambda: fresh_plan(decisions.access_review(grant, request.review_id))
     )
@@ -137,16 +137,16 @@ async def _rehearse_approval(grant: Grant, request: Approval) -> Memo:
     _WRITERS,
     "reviews request",
     Does.SET,
-    before=_rehearse_request,
+    before=_plan_request_ahead,
     examples=["--routine-id weekly-report --note 'Adds the top clients'"],
 )
-def request_review(grant: Grant, request: ReviewRequest, rehearsed: Memo) -> RequestedReview:
+def request_review(grant: Grant, request: ReviewRequest, memo: Memo) -> RequestedReview:
     """Ask the owner to approve a draft, and get the link to hand over. Nothing goes live yet.
 
     The review takes in the drafts that the subject depends on, and a routine's staged schedules
     and triggers. Saving any of them again makes it stale.
     """
-    with rehearsed.in_use():
+    with memo.in_use():
         review = decisions.request_review(grant, request.subject(grant), request.note)
     parts = review.report["changes"] if review.status == Review.Status.PENDING else ()
     blockers = {str(each): each for part in parts for each in part["blockers"]}
@@ -169,11 +169,11 @@ def list_reviews(grant: Grant, request: ReviewQuery) -> Page[ReviewSummary]:
     return paginate(found, request, ReviewSummary.of)
 
 
-@operation(SignedIn.OWNER, "reviews approve", Does.SET, before=_rehearse_approval)
-def approve_review(grant: Grant, request: Approval, rehearsed: Memo) -> ReviewSummary:
+@operation(SignedIn.OWNER, "reviews approve", Does.SET, before=_plan_approval_ahead)
+def approve_review(grant: Grant, request: Approval, memo: Memo) -> ReviewSummary:
     """Make exactly what the review showed live. It is refused if any of that has moved since."""
     enable = list(map(str, request.enable))
-    with rehearsed.in_use():
+    with memo.in_use():
         review = decisions.approve(grant, request.review_id, enable, request.comment)
     return ReviewSummary.of(review)
 

@@ -55,7 +55,7 @@ class Plan:
 def plan_review(
     grant: Grant, subject: Subject, *, alone: bool, unsaved: Iterable[Subject] = ()
 ) -> Plan:
-    """`unsaved` is for a rehearsal: subjects as they are about to be."""
+    """`unsaved` is for planning ahead: subjects as they are about to be."""
     with Memo().in_use():
         # The owner must see every dependent, also those outside the requester's grant.
         return _plan(

@@ -17,7 +17,7 @@ _STAMP = Sql("SELECT value FROM reviews_stamp WHERE account_id = %s")
 _kept: Kept[tuple[UUID, Any], "Usage"] = Kept(32)
 
 
-class User(NamedTuple):
+class SubjectUses(NamedTuple):
     id: UUID
     reference: str
     is_deleted: bool
@@ -31,7 +31,7 @@ class Usage:
             "id", "kind", "slug", "deleted_at", "draft__uses", "live__uses"
         )
         self.subjects = [
-            User(id, reference(kind, slug), bool(deleted_at), draft or [], live or [])
+            SubjectUses(id, reference(kind, slug), bool(deleted_at), draft or [], live or [])
             for id, kind, slug, deleted_at, draft, live in rows
         ]
         self._derived: Kept[Hashable, Any] = Kept(64)

@@ -23,7 +23,7 @@ from sayso.reviews.models import Review, reference
 from sayso.reviews.report import Report
 from sayso.reviews.services.decisions import access_review
 from sayso.reviews.services.staleness import fresh_plan
-from sayso.reviews.views.account import conduct_of, pins_of, pins_under
+from sayso.reviews.views.conduct import conduct_of, pins_of, pins_under
 from sayso.reviews.views.sections import section_of
 from sayso.reviews.views.trials import trials_of
 
