@@ -75,6 +75,7 @@ class Reservation:
 
 _Lines = defaultdict[tuple[Payer, str], list[int]]
 """What to add to each payer's line of a day, in the order of the columns of `_ADD`."""
+_CALLS, _INPUT, _OUTPUT, _COST, _ESTIMATED, _RESERVED, _RESERVED_TOKENS = range(7)
 
 
 class Till:
@@ -109,15 +110,15 @@ class Till:
             for reservation, charge in self._settled.pop(account, ()):
                 payer, changed = reservation.payer, True
                 totals.add(reserved=-reservation.amount, cost=charge.cost, by_key=payer.by_key)
-                lines[payer, reservation.day][5] -= reservation.amount
+                lines[payer, reservation.day][_RESERVED] -= reservation.amount
                 if reservation.tokens:
-                    lines[payer, reservation.day][6] -= reservation.tokens.most
+                    lines[payer, reservation.day][_RESERVED_TOKENS] -= reservation.tokens.most
                 line = lines[payer, totals.day]
-                line[0] += charge.calls
-                line[1] += charge.input_tokens
-                line[2] += charge.output_tokens
-                line[3] += charge.cost
-                line[4] += charge.cost if charge.estimated else 0
+                line[_CALLS] += charge.calls
+                line[_INPUT] += charge.input_tokens
+                line[_OUTPUT] += charge.output_tokens
+                line[_COST] += charge.cost
+                line[_ESTIMATED] += charge.cost if charge.estimated else 0
             counts: dict[str, TokenCount] = {}
             for reservation in self._asked.pop(account, ()):
                 payer, amount, tokens = reservation.payer, reservation.amount, reservation.tokens
@@ -136,10 +137,10 @@ class Till:
                 if totals.has_room(amount, payer.by_key):
                     totals.add(reserved=amount, cost=0, by_key=payer.by_key)
                     reservation.day, changed = totals.day, True
-                    lines[payer, totals.day][5] += amount
+                    lines[payer, totals.day][_RESERVED] += amount
                     if tokens:
                         counts[payer.agent].reserved += tokens.most
-                        lines[payer, totals.day][6] += tokens.most
+                        lines[payer, totals.day][_RESERVED_TOKENS] += tokens.most
                     granted.append(reservation.granted)
                 elif refusal := totals.refusal(amount, payer.by_key):
                     reservation.granted.set_exception(refusal)
@@ -155,7 +156,7 @@ def _write(lines: _Lines) -> None:
     _ADD.run_many([(*payer, day, *sums) for (payer, day), sums in lines.items()])
     days: defaultdict[tuple[str, str], list[int]] = defaultdict(lambda: [0] * 5)
     for (payer, day), sums in lines.items():
-        days[payer.account, day] = list(map(add, days[payer.account, day], sums))
+        days[payer.account, day] = list(map(add, days[payer.account, day], sums[:_RESERVED]))
     _ADD_TO_DAY.run_many([(*day, *sums) for day, sums in days.items() if any(sums)])
     lines.clear()
 
