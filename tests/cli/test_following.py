@@ -55,6 +55,19 @@ def test_following_goes_on_through_a_question(sayso, owner, key):
         assert following.wait(60) == 0
 
 
+def test_following_that_is_cut_off_names_the_run(sayso, owner, key):
+    run_id = owner.start([{"ask": {"question": "Go on?"}}, {"value": "{previous}"}])
+    environment = sayso.environment | {"SAYSO_URL": sayso.url, "SAYSO_API_KEY": key.key}
+    command = [*sayso.command, "runs", "follow", run_id]
+
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as following:
+        assert "It waits" in following.stderr.readline()
+        owner.call("revoke_api_key", key_id=owner.call("list_api_keys")["items"][0]["key_id"])
+        owner.call("answer_run", run_id=run_id, answer="yes")
+        assert f"sayso runs follow {run_id}" in following.stderr.read()
+        assert following.wait(60) == 1
+
+
 @pytest.mark.parametrize(
     ("line", "offered"),
     [

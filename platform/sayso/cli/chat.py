@@ -10,8 +10,8 @@ from unicodedata import east_asian_width
 from sayso.cli import api, arguments, output
 from sayso.cli.api import Json
 from sayso.cli.errors import OK, REFUSED, UsageError
+from sayso.cli.progress import WAITS
 
-_POLL_SECONDS = 25
 _LONGEST_LINE = 200
 
 
@@ -87,7 +87,9 @@ class _Chat:
         update: Json = {"cursor": str(number), "state": "working"}
         while True:
             was = update["state"]
-            update = self._call("follow_chat", cursor=update["cursor"], wait_seconds=_POLL_SECONDS)
+            update = self._call(
+                "follow_chat", cursor=update["cursor"], wait_seconds=api.POLL_SECONDS
+            )
             for said in update["messages"]:
                 if said["answers"]:
                     self._erase()
@@ -103,7 +105,7 @@ class _Chat:
                 else:
                     self._show_call(event["call"])
             if update["state"] == "waiting" != was:
-                _note("It waits, for a time or for a person's answer in the dashboard.")
+                _note(WAITS)
 
     def _call(self, operation: str, **fields: object) -> Json:
         return api.result_of(operation, {"conversation_id": self.id, **fields})

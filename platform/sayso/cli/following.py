@@ -5,12 +5,15 @@ from collections import Counter
 
 from sayso.cli import api, output
 from sayso.cli.api import Json
-from sayso.cli.errors import OK, RUN_FAILED, RUN_PARTIAL
-from sayso.cli.progress import note, show_status
+from sayso.cli.errors import OK, RUN_FAILED, RUN_PARTIAL, CommandError
+from sayso.cli.progress import WAITS, note, show_status
 
-EXIT_STATUS = {"succeeded": OK, "partial": RUN_PARTIAL, "failed": RUN_FAILED}
-EXIT_STATUS["cancelled"] = RUN_FAILED
-_POLL_SECONDS = 25
+EXIT_STATUS = {
+    "succeeded": OK,
+    "partial": RUN_PARTIAL,
+    "failed": RUN_FAILED,
+    "cancelled": RUN_FAILED,
+}
 _SHORTEST_POLL_S = 0.1
 _MOST_FAILED_ITEMS = 10
 
@@ -21,7 +24,7 @@ def follow(run_id: str, after: int = 0) -> Json:
     try:
         while True:
             request = {"run_id": run_id, "after": after, "status": status}
-            update = api.result_of("follow_run", request | {"wait_seconds": _POLL_SECONDS})
+            update = api.result_of("follow_run", request | {"wait_seconds": api.POLL_SECONDS})
             for event in update["events"]:
                 steps.add(event)
             after, was, status = update["last"], status, update["status"]
@@ -30,12 +33,15 @@ def follow(run_id: str, after: int = 0) -> Json:
             if status in EXIT_STATUS:
                 return api.result_of("get_routine_run", {"run_id": run_id})
             if status == "waiting" != was:
-                note("It waits, for a time or for a person's answer in the dashboard.")
+                note(WAITS)
             spent = f"{update['agent_calls']:,} Agent calls, ${update['cost']:.4f}"
             show_status(output.harmless(f"{status}: {steps.under_way()}{spent}"))
             time.sleep(_SHORTEST_POLL_S)
     except KeyboardInterrupt:
         note(f"The run goes on. To stop it: sayso runs cancel {run_id}")
+        raise
+    except CommandError:
+        note(f"This does not stop the run. To follow it again: sayso runs follow {run_id}")
         raise
     finally:
         show_status("")

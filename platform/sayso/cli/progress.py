@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+WAITS = "It waits, for a time or for a person's answer in the dashboard."
 _EVERY_S = 1
 
 
