@@ -92,6 +92,17 @@ def test_items_are_a_table_whose_text_cannot_steer_the_terminal(recorder):
     assert rows[3][-1] == "--cursor=abc"
 
 
+def test_a_table_gives_wide_letters_two_places(recorder):
+    names = ["Ann", "東京", "東" * 40]
+    recorder.reply = 200, {"items": [{"name": name, "stage": "new"} for name in names]}
+
+    assert recorder.add().stdout.splitlines()[1:] == [
+        "Ann" + " " * 56 + "  new",
+        "東京" + " " * 55 + "  new",
+        "東" * 28 + "...  new",
+    ]
+
+
 def test_a_result_that_describes_an_error_is_not_a_refusal(recorder):
     recorder.reply = (200, {"status": "failed", "error": {"code": "timeout"}})
 

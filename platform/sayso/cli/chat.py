@@ -5,7 +5,6 @@ import shutil
 import sys
 from contextlib import suppress
 from importlib import import_module
-from unicodedata import east_asian_width
 
 from sayso.cli import api, arguments, output
 from sayso.cli.api import Json
@@ -140,8 +139,7 @@ class _Chat:
 
 def _rows(text: str) -> int:
     columns = shutil.get_terminal_size().columns
-    lines = text.expandtabs().split("\n")
-    widths = (sum(1 + (east_asian_width(each) in "WF") for each in line) for line in lines)
+    widths = map(output.width_of, text.expandtabs().split("\n"))
     return sum(max(1, -(-width // columns)) for width in widths)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
+from unicodedata import east_asian_width
 
 from sayso.cli.api import Json
 
@@ -32,9 +33,18 @@ def refusal_text(error: Json, file: str | None) -> str:
     return harmless("\n".join([f"sayso: {error['message']}", *problems]))
 
 
-def columns(rows: Sequence[Sequence[str]], indent: str = "") -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(_padded, row, widths)).rstrip() for row in rows)
+
+
+def width_of(text: str) -> int:
+    """On a terminal, where East Asian letters and emoji take two places."""
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - width_of(text))
 
 
 def _result_lines(result: Json, file: str | None) -> Iterator[str]:
@@ -87,7 +97,7 @@ def _table(rows: list[Any]) -> str:
     widths: dict[str, int] = {}
     room = shutil.get_terminal_size().columns
     for name in sorted(names, key=lambda name: -1 if name == names[0] else RANKS.get(name, 4)):
-        width = max(len(name), *(len(_cell(row.get(name))) for row in rows))
+        width = max(len(name), *(width_of(_cell(row.get(name))) for row in rows))
         if name in PROSE and room >= NARROWEST_PROSE:
             width = min(width, room)
         if width <= room or not widths:
@@ -110,7 +120,12 @@ def _cell(value: Any, width: int = WIDEST_CELL) -> str:
         with suppress(ValueError):
             value = f"{datetime.fromisoformat(value).astimezone():%Y-%m-%d %H:%M %Z}"
     text = " ".join(_inline(value).split())
-    return text if len(text) <= width else f"{text[: width - 3]}..."
+    if width_of(text[: width + 1]) <= width:
+        return text
+    text = text[: width - 3]
+    while width_of(text) > width - 3:
+        text = text[:-1]
+    return f"{text}..."
 
 
 def _inline(value: Any) -> str:
