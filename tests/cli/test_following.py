@@ -75,6 +75,7 @@ def test_following_that_is_cut_off_names_the_run(sayso, owner, key):
         ("reviews r", ["request"]),
         ("routines preview --f", ["--follow"]),
         ("routines get ''", ["example"]),
+        ("routines preview --follow ''", ["example"]),
         ("runs list --status f", ["failed"]),
         ("admin res", ["reset-password", "restore"]),
         ("serve --p", ["--port"]),

@@ -75,7 +75,8 @@ def _choices(before: list[str], last: str) -> list[str]:
             return server.words_after(before)
         case [group]:
             return list(_verbs(group).get(group, {}))
-    group, verb, *options = before
+    group, verb, *rest = before
+    options = [word for word in rest if word not in ("--json", "--follow")]  # They take no value.
     operation = _verbs(group).get(group, {}).get(verb)
     if operation is None or "input_schema" not in operation:
         return []
