@@ -88,3 +88,15 @@ def test_an_agent_is_deleted_only_once_nothing_live_uses_it(owner):
 
     assert "“writer” is deleted" in words(send(owner, "/agents/writer/delete/"))
     assert owner.http.get("/agents/writer/").status_code == 404
+
+
+def test_an_agent_a_skill_and_a_source_are_deleted_from_their_pages(owner):
+    owner.call("create_agent", agent_id="old", instructions="Help.")
+    owner.call("create_skill", skill_id="old", description="Old.", instructions="Help.")
+    owner.call("create_knowledge_source", source_id="old", text="Old.")
+
+    for kind in ("agent", "skill", "source"):
+        path = f"/{kind}s/old/"
+        assert f'action="{path}delete/"' in owner.http.get(path).text
+        assert f"The {kind} “old” is deleted." in send(owner, f"{path}delete/").text
+        assert owner.http.get(path).status_code == 404
