@@ -80,7 +80,7 @@ def _verbs_of(group: str) -> dict[str, Json]:
         from sayso.errors import did_you_mean
 
         # With no server yet, `sayso server` is a typo and not a connection problem.
-        if hint := did_you_mean(group, SERVER_COMMANDS):
+        if hint := did_you_mean(group, [c for c in SERVER_COMMANDS if c[:1] == group[:1]]):
             raise Unreachable(f"{error} {hint}") from error
         raise
     known = [*OWN_COMMANDS, *groups_of(api.read_contract()), *SERVER_COMMANDS]
