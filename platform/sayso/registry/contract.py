@@ -14,7 +14,9 @@ Json = dict[str, Any]
 CONTRACT_VERSION = 1
 _BOUNDS = ("pattern", "minLength", "maxLength", "maxItems", "maxProperties", "minimum")
 _SELF_EVIDENT: list[tuple[str, Any]] = [
-    *(("default", empty) for empty in ("", [], {})),
+    ("default", ""),
+    ("default", []),
+    ("default", {}),
     ("format", "uuid"),
     ("additionalProperties", False),
 ]
