@@ -92,7 +92,7 @@ class ClaimingBatch(Batch):
 
     def result(self) -> list[Any]:
         if self._skipped:
-            message = f"Items skipped because their keys were already claimed: {self._skipped}."
+            message = f"Items skipped because a run has already taken them: {self._skipped}."
             self.frame.journal.warn(self.place, message)
         return super().result()
 

@@ -1,6 +1,7 @@
 """All that happened with one client, latest first."""
 
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 from uuid import UUID
 
@@ -53,6 +54,11 @@ def _mark() -> Cast:
     return Cast("id", TextField())
 
 
+def _amount(total: Decimal) -> str:
+    whole, _, cents = f"{total.normalize():,f}".partition(".")
+    return f"{whole}.{cents:0<2}" if cents else whole
+
+
 def _happening(row: Any) -> Happening:
     match row:
         case Note():
@@ -60,9 +66,7 @@ def _happening(row: Any) -> Happening:
                 kind="note", id=row.id, at=row.created_at, text=row.text, author=row.author
             )
         case Order():
-            total = (
-                "" if row.total is None else f"{row.total.normalize():,f} {row.currency}".strip()
-            )
+            total = "" if row.total is None else f"{_amount(row.total)} {row.currency}".strip()
             text = ", ".join(filter(None, [row.title or "Order", total, row.status]))
             return Happening(kind="order", id=row.id, at=row.placed_at, text=text)
         case Change():

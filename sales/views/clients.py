@@ -63,7 +63,11 @@ def edit_client(request: HttpRequest, grant: Grant, client_id: UUID | None = Non
             if not (client_id or saved.created):
                 messages.info(request, "This client existed already, and has been updated.")
             return redirect("client", saved.id)
-    return render(request, "sales/edit_client.html", {"form": form, "client": shown})
+    context = {"form": form, "client": shown, "others": []}
+    if form.errors and (email := form.cleaned_data.get("email")):
+        same = invoke(grant, operations.list_clients, {"email": email}).items
+        context["others"] = [each for each in same if each.id != client_id]
+    return render(request, "sales/edit_client.html", context)
 
 
 @require_POST

@@ -27,6 +27,18 @@ def notify(owner, *titles, body="The body"):
     assert owner.run(steps, {"titles": titles})["status"] == "succeeded"
 
 
+def test_what_an_operator_passes_on_is_sent_again_with_their_note(sayso, owner, receiver):
+    add(owner, "slack", {"url": f"{receiver.url}/services/T0/B0/secret"})
+    operator = sayso.new_member(owner, "operator")
+    notify(owner, "Prices")
+    eventually(lambda: receiver.taken)
+
+    operator.call("pass_inbox_entry", entry_id=owner.inbox()[0]["id"], note="Flour is up")
+
+    [again] = eventually(lambda: receiver.taken[1:])
+    assert f"From {operator.email}: Prices\n\nFlour is up\n\nThe body" in again.json["text"]
+
+
 def test_a_notice_reaches_every_kind_of_channel_as_text(owner, receiver):
     with Mailbox() as box, Receiver() as slack, Receiver() as telegram:
         smtp = {"host": "127.0.0.1", "port": box.port, "security": "none"}

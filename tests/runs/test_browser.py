@@ -6,19 +6,11 @@ from pathlib import Path
 
 from playwright.async_api import expect
 
-from tests.support.browser import PHONE, open_page
+from tests.support.browser import PHONE, open_page, visit
 from tests.support.steps import each, say
 
 ASK = {"id": "approve", "ask": {"question": "Send to {item}?", "choices": ["send", "skip"]}}
 USE = {"id": "use", "value": "{previous}"}
-
-
-async def visit(page, member, path):
-    await page.context.add_cookies(
-        [{"name": "sessionid", "value": member.session, "url": member.url}]
-    )
-    await page.goto(member.url + path)
-    await page.evaluate("window.sameDocument = true")
 
 
 async def test_an_owner_watches_a_run_opens_its_failed_item_retries_and_downloads(owner, model):

@@ -111,7 +111,7 @@ def test_a_timeline_pages_through_notes_orders_and_stage_changes(owner):
     rest = owner.call("get_client_timeline", client_id=client, cursor=first["next_cursor"])
 
     texts = [each["text"] for each in first["items"] + rest["items"]]
-    assert texts == ["Rang back", "Flour, 12.5 EUR, paid", "From no stage to Lead"]
+    assert texts == ["Rang back", "Flour, 12.50 EUR, paid", "From no stage to Lead"]
 
 
 async def test_an_area_lists_its_own_operations_and_reads_are_audited(owner):

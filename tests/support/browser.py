@@ -65,6 +65,15 @@ async def sign_in(page, url, email, password):
     await page.wait_for_url(f"{url}/")
 
 
+async def visit(page, member, path):
+    """Open a page as that member. `window.sameDocument` holds until the browser leaves it."""
+    await page.context.add_cookies(
+        [{"name": "sessionid", "value": member.session, "url": member.url}]
+    )
+    await page.goto(member.url + path)
+    await page.evaluate("window.sameDocument = true")
+
+
 async def fill_editor(page, text):
     """Replace the YAML editor's text, as a paste does."""
     await page.locator(".ace_content").click()

@@ -33,11 +33,11 @@ routine:
         max_items: 25
         concurrency: 5
         steps:
-          - id: may_contact
+          - id: has_opted_out
             condition:
               if: client.opted_out
               steps:
-                - id: opted_out
+                - id: pass_over
                   value: null
               else:
                 - id: history

@@ -35,6 +35,12 @@ def without_texts(found: QuerySet[Subject]) -> QuerySet[Subject]:
     return found.select_related("draft", "live").defer("draft__text", "live__text")
 
 
+def titles_of(found: QuerySet[Subject]) -> dict[str, str]:
+    """By slug: the title that is live, or else the draft's, or else the slug itself."""
+    rows = found.order_by("slug").values_list("slug", "live__title", "draft__title")
+    return {slug: live or draft or slug for slug, live, draft in rows}
+
+
 def find_subject(grant: Grant, kind: str, slug: str) -> Subject | None:
     return (
         None

@@ -16,7 +16,7 @@ from sayso.dashboard.forms import posted, problems_shown_on
 from sayso.dashboard.long_lists import LongSelect
 from sayso.registry.invoke import invoke
 from sayso.registry.operation import Operation
-from sayso.reviews.access import subjects
+from sayso.reviews.access import subjects, titles_of
 
 
 def as_typed(value: Any) -> str:
@@ -38,8 +38,9 @@ class AutomationForm(forms.Form):
         self.request, self.grant, self.existing = request, grant, existing
         del self.fields["routine_id" if existing else "base_revision"]
         if not existing:
-            slugs = subjects(grant, ROUTINE).order_by("slug").values_list("slug", flat=True)
-            self.offer("routine_id", [(slug, slug) for slug in slugs])
+            titles = titles_of(subjects(grant, ROUTINE)).items()
+            named = [(slug, slug if text == slug else f"{text} ({slug})") for slug, text in titles]
+            self.offer("routine_id", named)
 
     def initial_of(self, stored: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError

@@ -1,12 +1,14 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from routines.definitions import ROUTINE
 from routines.operations.schedules import list_routine_schedules
 from routines.operations.triggers import list_triggers
 from sayso.accounts.grants import Grant
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.registry.invoke import invoke
+from sayso.reviews.access import subjects, titles_of
 
 
 @page(*BUILDERS)
@@ -18,5 +20,6 @@ def overview(request: HttpRequest, grant: Grant) -> HttpResponse:
         if of_triggers
         else invoke(grant, list_routine_schedules, query)
     )
-    context = {"listed": listed, "of_triggers": of_triggers}
+    routines = subjects(grant, ROUTINE).filter(slug__in=[each.routine_id for each in listed.items])
+    context = {"listed": listed, "of_triggers": of_triggers, "titles": titles_of(routines)}
     return render(request, "routines/automation/overview.html", context)

@@ -34,6 +34,7 @@ def schedule(request: HttpRequest, grant: Grant, id: UUID) -> HttpResponse:
     found, query = access(grant, Schedule, id), {"cursor": request.GET.get("cursor")}
     context = {
         "state": Presenter(grant).schedule(found),
+        "routine": found.routine,
         "live_description": live_in_words(found),
         "firings": invoke(grant, operations.list_schedule_firings, query | {"schedule_id": id}),
         "next_run_form": next_run,

@@ -36,6 +36,7 @@ def trigger(request: HttpRequest, grant: Grant, id: UUID) -> HttpResponse:
     query = {name: request.GET.get(name) or None for name in ("cursor", "outcome")}
     context = {
         "state": Presenter(grant).trigger(found),
+        "routine": found.routine,
         "live_description": live_in_words(found),
         "address": address,
         "is_subscribed": bool(found.subscription and found.listening),

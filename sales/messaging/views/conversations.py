@@ -53,9 +53,11 @@ def conversation(request: HttpRequest, grant: Grant, conversation_id: UUID) -> H
     if request.GET.get("seen") == version:
         return HttpResponse(status=204)
     window = {"conversation_id": conversation_id, "before": request.GET.get("before")}
+    client = Client.of(grant).filter(id=row.client_id or UUID(int=0)).first()
     context = {
         "chat": invoke(grant, chats.get_customer_chat, window),
-        "client": Client.of(grant).filter(id=row.client_id or UUID(int=0)).first(),
+        "client": client,
+        "is_stranger": client and not (client.name or client.email or client.external_id),
         "is_writing": bool(row.run_id),
         "version": version,
         "form": form,

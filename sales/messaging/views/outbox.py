@@ -61,7 +61,11 @@ def _decide(request: HttpRequest, grant: Grant) -> None:
         raise Invalid("Tick at least one message.")
     decided = invoke(grant, _DECISIONS[action], {"message_ids": chosen})
     counts = decided.statuses | ({"decided already": decided.skipped} if decided.skipped else {})
-    messages.success(request, ", ".join(f"{n} {status}" for status, n in counts.items()) + ".")
+    outcome = ", ".join(f"{n} {status}" for status, n in counts.items()) + "."
+    if action != "discard" and "suppressed" in counts:
+        messages.warning(request, f"{outcome} What is suppressed is not sent: its tab says why.")
+    else:
+        messages.success(request, outcome)
 
 
 @page(Role.OWNER, Role.OPERATOR)

@@ -21,7 +21,7 @@ def test_claimed_keys_are_skipped_and_counted_across_runs_and_revisions(owner):
     run = owner.run(once({"value": "new {item}"}), ["a", "b", "c"])
 
     assert (run["status"], run["output"]) == ("succeeded", ["new c"])
-    assert run["warnings"] == ["each: Items skipped because their keys were already claimed: 2."]
+    assert run["warnings"] == ["each: Items skipped because a run has already taken them: 2."]
 
 
 def test_with_no_key_equal_items_are_each_done_once(owner):

@@ -31,8 +31,11 @@ from sayso.reviews.views.trials import trials_of
 @page(*BUILDERS)
 def reviews(request: HttpRequest, grant: Grant) -> HttpResponse:
     query = {name: request.GET.get(name) or None for name in ("status", "cursor")}
+    listed = invoke(grant, operations.list_reviews, query)
+    shown = Review.of(grant).filter(id__in=[each.review_id for each in listed.items])
     context = {
-        "reviews": invoke(grant, operations.list_reviews, query),
+        "reviews": listed,
+        "titles": dict(shown.values_list("id", "subject__draft__title")),
         "statuses": Review.Status.choices,
     }
     return render(request, "reviews/list.html", context)
