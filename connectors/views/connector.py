@@ -31,6 +31,7 @@ from sayso.reviews.models import reference
 from sayso.reviews.views.subjects import users_of
 from sayso.yaml_text import as_yaml
 
+_LONGEST_SETTING = 600
 _EFFECTS = {
     Effect.READ: "Only reads",
     Effect.WRITE: "Changes data",
@@ -39,6 +40,11 @@ _EFFECTS = {
     Effect.PUBLISH: "Publishes",
     Effect.DELETE: "Deletes",
 }
+
+
+def _brief(setting: object) -> object:
+    """One can be a whole API document."""
+    return setting if len(str(setting)) <= _LONGEST_SETTING else "See the exact text."
 
 
 @page(*BUILDERS)
@@ -56,6 +62,7 @@ def connector(request: HttpRequest, grant: Grant, connector_id: str) -> HttpResp
         "addresses": row.addresses(row.settings),
         "live_addresses": row.is_confirmed and row.addresses(row.live_settings),
         "settings": as_yaml(row.settings),
+        "brief_settings": as_yaml({name: _brief(each) for name, each in row.settings.items()}),
         "live_settings": as_yaml(row.live_settings) if row.is_confirmed else "",
         "secrets_form": SecretsForm(kind.secrets(kind.Settings(**row.settings)), stored),
         "authorize_url": row.can_authorize and authorizing.url_for_owner(row),

@@ -11,6 +11,7 @@ from agents.config import AGENT, config_of
 from agents.providers.aliases import alias_blockers
 from routines.definitions import ROUTINE, inventory_of, routine_of, routines_in
 from routines.language import BatchStep, Step, analyse, check_routine, prepare_input, walk
+from routines.language.wording import counted
 from routines.readiness import blockers, needs_of
 from sayso.accounts.grants import Grant
 from sayso.errors import Conflict, Invalid, Problem, did_you_mean
@@ -140,7 +141,7 @@ def _untested(
         elif step.in_a_preview:
             yield f'Step "{step.id}" {step.in_a_preview}.'
         if isinstance(step, BatchStep) and max_items is not None:
-            yield f'Step "{step.id}" was cut to its first {max_items} items.'
+            yield f'Step "{step.id}" was cut to its first {counted(max_items, "item")}.'
         if step.keeps_state:
             yield f'Step "{step.id}" skipped no item as already done, and claimed none.'
     for ref, revision in pins.items():

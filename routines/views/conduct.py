@@ -130,8 +130,10 @@ class Conduct:
             steps = language.walk(routine.steps)
             self._leads[reference(ROUTINE, slug)] = [f"{slug}/{step.id}" for step in steps]
         delegates = {slug for config in agents.values() for slug in config.delegates}
+        # A channel does whatever the agent that answers on it can.
+        leading = pins[root].uses if root.startswith("channel:") else [root]
         for slug, config in agents.items():
-            if slug in delegates or reference(AGENT, slug) == root:
+            if slug in delegates or reference(AGENT, slug) in leading:
                 self._leads[reference(AGENT, slug)] = self._agent(slug, config, None, None)
             if config.memory:
                 self._note(READS, f"The folder and memory of the agent “{slug}”")

@@ -1,6 +1,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from routines.language.durations import parse_duration
+from routines.language.wording import length_in_words
 from routines.models import Claim
 from routines.operations import memory as operations
 from routines.views.automation.actions import Action, act
@@ -26,9 +28,12 @@ def step_memory(request: HttpRequest, grant: Grant, slug: str, step: str) -> Htt
     query = {name: request.GET.get(name) or None for name in ("cursor", "query", "state")}
     keys = invoke(grant, operations.list_claimed_keys, query | named)
     steps = invoke(grant, operations.get_routine_memory, {"routine_id": slug}).steps
+    memory = next(each for each in steps if each.step_id == step)
+    seconds = parse_duration(memory.once or "")
     context = {
         "slug": slug,
-        "memory": next(each for each in steps if each.step_id == step),
+        "memory": memory,
+        "kept_for": seconds and length_in_words(seconds),
         "keys": keys,
         "states": Claim.State.choices,
     }

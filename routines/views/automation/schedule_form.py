@@ -9,10 +9,13 @@ from django.http import HttpRequest
 
 from routines.automation.definitions import schedule_definition
 from routines.automation.timing import zone_names
+from routines.definitions import ROUTINE
 from routines.models import Automation
 from routines.views.automation.forms import AutomationForm, as_typed
+from routines.views.automation.inputs_form import InputsForm
 from sayso.accounts.grants import Grant
 from sayso.dashboard.schema_form import JsonOrText
+from sayso.reviews.access import find_subject
 
 DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _DAY = "|".join(day[:3].upper() for day in DAYS)
@@ -77,6 +80,18 @@ class ScheduleForm(AutomationForm):
         super().__init__(request, grant, existing)
         self.offer("timezone", [(name, name) for name in zone_names()])
         self.initial.setdefault("timezone", grant.account.timezone)
+        self.inputs = None if "input" in self.data else self._inputs_form()
+        if self.inputs and not existing:
+            self.fields["routine_id"].disabled = True
+
+    def _inputs_form(self) -> InputsForm | None:
+        if self.existing:
+            return InputsForm.of(self.request, self.existing.routine, self.existing.draft["input"])
+        routine = find_subject(self.grant, ROUTINE, self.request.GET.get("routine", ""))
+        return InputsForm.of(self.request, routine, None) if routine else None
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and (self.inputs is None or self.inputs.is_valid())
 
     def full_clean(self) -> None:
         """Only the fields of the chosen timing count."""
@@ -104,6 +119,8 @@ class ScheduleForm(AutomationForm):
     def definition(self) -> dict[str, Any]:
         data = self.cleaned_data
         input = None if data["input"] == "" else data["input"]
+        if self.inputs:
+            input = self.inputs.given()
         return self.timing() | {"input": input, "allow_overlap": data["allow_overlap"]}
 
     def initial_of(self, stored: dict[str, Any]) -> dict[str, Any]:

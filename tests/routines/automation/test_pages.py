@@ -4,6 +4,7 @@ from playwright.async_api import expect
 from tests.routines.automation.conftest import ECHO, Trigger, outputs, schedule
 from tests.routines.automation.test_poll import poll
 from tests.support.browser import open_page
+from tests.support.callers import routine_yaml
 
 SCHEDULE = {"routine_id": "example", "timezone": "Europe/Kyiv", "time": "09:30"}
 
@@ -53,6 +54,18 @@ def test_each_timing_is_saved_and_shown_again_as_it_was_picked(owner, picked, sa
 
     assert saved.items() <= owner.call("list_routine_schedules")["items"][0].items()
     assert f'value="{picked["repeat"]}" selected' in owner.http.get(f"{shown.url}edit/").text
+
+
+def test_a_schedule_asks_for_its_routines_inputs_by_name_and_keeps_only_what_differs(owner):
+    inputs = {"days": {"type": "integer", "default": 30}, "shop": {"type": "string"}}
+    owner.draft(routine_yaml([{"value": "{input}"}], inputs=inputs))
+    path, fields = "/automation/schedules/new/?routine=example", SCHEDULE | {"repeat": "daily"}
+
+    assert "This field is required" in submit(owner, path, **fields).text
+    shown = submit(owner, path, **fields, **{"input.days": "30", "input.shop": "Quayside"})
+
+    assert owner.call("list_routine_schedules")["items"][0]["input"] == {"shop": "Quayside"}
+    assert "Quayside</textarea>" in owner.http.get(f"{shown.url}edit/").text
 
 
 def test_a_wrong_field_is_shown_with_the_text_kept(owner):

@@ -11,6 +11,19 @@ from tests.sales.messaging.desk import (
     waiting,
 )
 from tests.support.installation import eventually
+from tests.support.pages import read
+
+
+def test_a_channels_review_says_what_the_agent_that_answers_on_it_can_change(owner):
+    connect(owner)
+    owner.call("create_agent", agent_id="clerk", instructions="Help", tools=["sales.upsert_client"])
+    owner.approve(agent_id="clerk")
+
+    staged = owner.call("create_channel", channel_id="shop", kind="web", agent_id="clerk")
+
+    shown = read(owner, f"/reviews/{staged['review_id']}/")
+    assert "Changes “Upsert client” in sales" in shown
+    assert "Answered by clerk" in shown
 
 
 def test_a_routine_sends_and_is_told_what_was_suppressed(owner, visitor, client_id):
