@@ -1,6 +1,7 @@
 from django.db import models
 
 from sayso.accounts.models import Account
+from sayso.database import JsonText
 from sayso.spend.money import nanos
 
 
@@ -19,6 +20,9 @@ class Budget(models.Model):
     key_day_spent = models.BigIntegerField(default=0)
     reserved = models.BigIntegerField(default=0)
     key_reserved = models.BigIntegerField(default=0)
+    summed_until = models.CharField(
+        max_length=10, db_default="", help_text="The running totals cover the days before it."
+    )
 
 
 class LedgerLine(models.Model):
@@ -67,3 +71,19 @@ class DayTotal(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["account", "day"], name="one_day_total")]
+
+
+class RunningTotal(models.Model):
+    """All that each routine, agent or model had spent by the end of a day."""
+
+    GROUPS = ("routine", "agent", "model")
+
+    account = models.ForeignKey(Account, models.CASCADE, related_name="+", db_index=False)
+    by = models.CharField(max_length=16)
+    day = models.CharField(max_length=10)
+    sums = JsonText()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["account", "by", "day"], name="one_running_total")
+        ]

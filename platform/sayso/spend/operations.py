@@ -2,7 +2,7 @@ from datetime import date
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from django.db.models import Aggregate, QuerySet, Sum
+from django.db.models import QuerySet
 from pydantic import Field
 
 from sayso.accounts.grants import Grant, system_grant
@@ -12,8 +12,8 @@ from sayso.accounts.services.audit import audit
 from sayso.errors import Forbidden
 from sayso.registry.operation import Does, SignedIn, operation
 from sayso.registry.shapes import Request, Result
-from sayso.spend import services
-from sayso.spend.models import DayTotal, LedgerLine
+from sayso.spend import running, services
+from sayso.spend.models import DayTotal, LedgerLine, RunningTotal
 from sayso.spend.money import dollars, nanos
 from sayso.spend.totals import Totals
 
@@ -88,17 +88,7 @@ def get_spend_ledger(grant: Grant, request: LedgerQuery) -> Ledger:
     """Total spending by day (latest first), or by run, routine, agent or model (dearest first)."""
     if grant.agent_ids is not None and request.by not in ("day", "agent", "model"):
         raise Forbidden("A grant for some agents can total spending by day, agent or model only.")
-    since = request.since or Totals.read(grant.account.id).day[:8] + "01"
-    by_day = request.by == "day" and grant.agent_ids is None
-    source: QuerySet[Any] = DayTotal.objects.all() if by_day else LedgerLine.objects.all()
-    lines = source.filter(account=grant.account, day__gte=str(since))
-    if request.until:
-        lines = lines.filter(day__lte=str(request.until))
-    if grant.agent_ids is not None:
-        lines = lines.filter(agent__in=grant.agent_ids)
-    sums: list[Aggregate] = [Sum(column) for column in DayTotal.SUMS]
-    order = "-day" if request.by == "day" else "-cost__sum"
-    rows = lines.values_list(request.by).annotate(*sums).order_by(order)[: request.limit + 1]
+    rows = _totalled(grant, request)
     items = [
         LedgerRow(
             name=str(name),
@@ -111,6 +101,26 @@ def get_spend_ledger(grant: Grant, request: LedgerQuery) -> Ledger:
         for name, calls, tokens_in, tokens_out, cost, estimated in rows
     ]
     return Ledger(items=items[: request.limit], more=len(items) > request.limit)
+
+
+def _totalled(grant: Grant, request: LedgerQuery) -> list[Any]:
+    """Each row is a name and its `DayTotal.SUMS`. There is one more than the limit, if any."""
+    account, by, agents = grant.account.id, request.by, grant.agent_ids
+    since = str(request.since or Totals.read(account).day[:8] + "01")
+    until = str(request.until or date.max)
+    if by == "agent" or (by in RunningTotal.GROUPS and agents is None):
+        sums = running.spent_by(account, by, since, until)
+        names = sorted(sums if agents is None else sums.keys() & agents)
+        cost = DayTotal.SUMS.index("cost")
+        names.sort(key=lambda name: sums[name][cost], reverse=True)
+        return [(name, *sums[name]) for name in names[: request.limit + 1]]
+    by_day = by == "day" and agents is None
+    source: QuerySet[Any] = DayTotal.objects.all() if by_day else LedgerLine.objects.all()
+    lines = source.filter(account_id=account, day__range=(since, until))
+    if agents is not None:
+        lines = lines.filter(agent__in=agents)
+    order = "-day" if by == "day" else "-cost__sum"
+    return list(running.summed(lines, by).order_by(order)[: request.limit + 1])
 
 
 @operation(SignedIn.OWNER, "spend set-limits", Does.SET)

@@ -12,6 +12,7 @@ from django.db.models import F, Q
 
 from sayso.database import Sql
 from sayso.spend.models import LedgerLine
+from sayso.spend.running import sum_again
 from sayso.spend.tokens import OutOfTokens, TokenClaim, TokenCount
 from sayso.spend.totals import Totals
 
@@ -171,6 +172,7 @@ def charge_orphans(run_ids: Iterable[UUID]) -> None:
         totals.add(reserved=-line.reserved, cost=line.reserved, by_key=line.by_key)
         totals.write()
         _ADD_TO_DAY.run(line.account_id.hex, line.day, 0, 0, 0, line.reserved, line.reserved)
+        sum_again(line.account_id, line.day)
     orphans.update(
         cost=F("cost") + F("reserved"),
         estimated=F("estimated") + F("reserved"),
