@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from sales.contacts import searchable
 from sales.trigrams import TrigramText
 from sayso.accounts.grants import Grant
 from sayso.accounts.models import Account, AccountRow
@@ -152,6 +153,31 @@ class Order(ClientRow):
             models.Index(fields=["account", "status", "placed_at", "id"]),
             models.Index(fields=["client", "placed_at", "id"]),
         ]
+
+    def save(self, *arguments: Any, **options: Any) -> None:
+        super().save(*arguments, **options)
+        found_by = OrderText(order=self, text=searchable(f"{self.title} {self.external_id or ''}"))
+        OrderText.objects.bulk_create(
+            [found_by], update_conflicts=True, update_fields=["text"], unique_fields=["order"]
+        )
+
+
+class OrderText(models.Model):
+    """As `SearchText`, of an order's title and external id."""
+
+    order = models.OneToOneField(Order, models.CASCADE, related_name="+")
+    text = models.TextField()
+
+
+class OrderIndex(models.Model):
+    """As `SearchIndex`, of `OrderText`."""
+
+    rowid = models.BigIntegerField(primary_key=True)
+    order = models.ForeignKey(Order, models.DO_NOTHING, related_name="+")
+    text = TrigramText()
+
+    class Meta:
+        managed = False
 
 
 class Feed(models.Model):

@@ -12,11 +12,20 @@ from onboarding.samples.records import EDITABLE, TAG, Row, fingerprint, label_of
 from sales import signals
 from sales.messaging.models import Outgoing
 from sales.messaging.services.outbox import close_all
-from sales.models import Change, Client, SearchIndex, SearchText, Stage, Tagging
+from sales.models import (
+    Change,
+    Client,
+    OrderIndex,
+    OrderText,
+    SearchIndex,
+    SearchText,
+    Stage,
+    Tagging,
+)
 from sales.services import changes, clients, stages
 from sayso.accounts.grants import Grant
 
-_PARTS = (Message, SearchText, SearchIndex, Tagging)
+_PARTS = (Message, OrderText, OrderIndex, SearchText, SearchIndex, Tagging)
 """These rows are part of the one that they refer to."""
 
 

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Self
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
@@ -112,10 +113,13 @@ def list_clients(grant: Grant, request: ClientQuery) -> Page[ClientView]:
         rows = rows.filter(stage=stage) if stage or not request.stage else rows.none()
     if request.inactive_days is not None:
         rows = rows.filter(quiet_since__lte=timezone.now() - timedelta(request.inactive_days))
-    if request.stage is not None or request.inactive_days is not None:
+    if by_activity := request.stage is not None or request.inactive_days is not None:
         order = ("-quiet_since", "-id")
     if request.added_since:
-        rows = rows.filter(created_at__gte=upserting.in_zone(grant, request.added_since))
+        since = upserting.in_zone(grant, request.added_since)
+        rows = rows.filter(
+            search.added_since(grant, since) if by_activity else Q(created_at__gte=since)
+        )
     if request.email is not None:
         rows = rows.filter(email_key=email_key(request.email) or "")
     if request.external_id is not None:

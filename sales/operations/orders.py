@@ -11,14 +11,14 @@ from sales.details import ExternalId, Fields, Moment
 from sales.models import Order
 from sales.operations.clients import Saved
 from sales.services import clients, orders
-from sales.services.search import of_matching_clients
+from sales.services.search import matching_orders
 from sales.services.upserting import in_zone
 from sales.tools import on
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.errors import Forbidden
 from sayso.registry.operation import Does, operation
-from sayso.registry.paging import Page, SearchedPage, having_words, paginate
+from sayso.registry.paging import Page, SearchedPage, paginate
 from sayso.registry.shapes import Request, Result
 
 _ORDERS = on("orders")
@@ -71,8 +71,7 @@ def list_orders(grant: Grant, request: OrderQuery) -> Page[OrderView]:
     if request.client_id:
         rows = Order.objects.filter(client=clients.access_client(grant, request.client_id))
     if request.query.strip():
-        named = having_words(request.query, ["title", "external_id"])
-        rows = of_matching_clients(rows, request.query, or_else=named)
+        rows = matching_orders(rows, request.query)
     if request.status:
         rows = rows.filter(status=request.status)
     if request.placed_since:

@@ -16,12 +16,13 @@ from agents.memory.models import AgentFile
 from design_sessions.models import DesignSession
 from routines.models import Claim, Firing, Schedule, Trigger, TriggerEvent
 from sales.messaging.models import FollowUp, Outgoing, Thread
-from sales.models import Change, Client, Feed, Note, Order, SearchText, Stage, Tagging
+from sales.models import Change, Client, Feed, Note, Order, OrderText, SearchText, Stage, Tagging
 from sayso.accounts.models import AuditEvent
 from sayso.inbox.models import InboxEntry
 from sayso.reviews.models import Review, Stamp, Subject
 from sayso.runs.models import Question, Run
-from sayso.spend.models import DayTotal, LedgerLine
+from sayso.spend import running
+from sayso.spend.models import Budget, DayTotal, LedgerLine
 from tests.support.large_account.bulk import (
     Bulk,
     Sql,
@@ -59,6 +60,9 @@ def total_days(account):
         DayTotal(**{name.removeprefix("all_"): value for name, value in day.items()})
         for day in sums
     )
+    running.sum_again(account, "")
+    while Budget.objects.filter(account=account, summed_until__lt=F("day")).exists():
+        running.sum_a_day()
 
 
 class _Growth(Bulk):
@@ -233,7 +237,11 @@ class _Growth(Bulk):
         self.add(Tagging(**account), rows, **client, key=tag)
         client = {"client_id": self.client_of(rows)}
         status = among(["placed", "paid", "fulfilled"])
-        self.fill(self.first(Order), rows, "order", **client, status=status, placed_at=spread(rows))
+        order = {"status": status, "placed_at": spread(rows), "external_id": self.name("shop")}
+        self.fill(self.first(Order), rows, "order", **client, **order, title="Flour")
+        self.add(
+            OrderText(), rows, order_id=self.id("order"), text=text("flour ", self.name("shop"))
+        )
         self.fill(self.first(Note), rows // 2, "note", client_id=self.client_of(rows // 2))
         feed = Feed.objects.get(**account)
         number = Sql(f"n + {feed.last_number + 1}")
