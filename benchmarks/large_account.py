@@ -30,8 +30,10 @@ from tests.support.tool_server import ToolServer
 
 SIZES = {"small": (110, 1000), "large": (1000, 100_000)}
 """Routines, then runs and clients. The small account has two pages of nearly every list."""
-TARGET = 2
+TARGET, _SURELY_WARM_MS = 2, 40
+_BEGAN = time.monotonic()
 _both = ThreadPoolExecutor(2)
+Calls = dict[str, dict[str, Any]]
 
 
 @dataclass
@@ -63,6 +65,7 @@ def installed(
         sayso = stack.enter_context(Installation(folder / size, environment=settings))
         side = Side(sayso, kept.get("account") or plant_account(sayso, model, tools))
         if not kept:
+            progress(f"The {size} account is set up, and now grows")
             sayso.stop()  # Its worker would lose its lease while the rows are written.
             side.inside("growing", "grow", side.account["ids"], *SIZES[size])
             if database:  # As autovacuum would have by now.
@@ -86,54 +89,75 @@ class Compared:
 
     @property
     def misses(self) -> bool:
-        more_queries = len(self.large["queries"]) > len(self.small["queries"])
-        return self.ratio > TARGET or more_queries or self.large["status"] >= 500
+        more_queries = self.large["queries"] > self.small["queries"]
+        fails = {self.small["status"], self.large["status"]} != {200}
+        return self.ratio > TARGET or more_queries or fails
 
     def __str__(self) -> str:
         both = self.small, self.large
         times = "".join(f"{each['ms']:8.1f}" for each in both)
-        counts = "".join(f"{len(each['queries']):5}" for each in both)
+        counts = "".join(f"{each['queries']:5}" for each in both)
         sizes = "".join(f"{each['bytes'] / 1000:7.0f}" for each in both)
-        status = "" if self.large["status"] == 200 else f" (status {self.large['status']})"
+        statuses = [each["status"] for each in both]
+        status = "" if statuses == [200, 200] else f" (statuses {statuses})"
         return f"{self.ratio:6.1f}{times}{counts}{sizes}  {self.label}{status}"
+
+
+def compare_reads(sides: list[Side], small: Calls, large: Calls) -> Iterator[Compared]:
+    def compare(label: str, repeats: int) -> Compared:
+        def cost(side: Side, calls: Calls) -> Any:
+            return side.inside("meter", "cost", calls[label], repeats)
+
+        return Compared(label, *_both.map(cost, sides, (small, large)))
+
+    labels = [label for label in small if label in large]
+    for number, label in enumerate(labels, 1):
+        found = compare(label, 0)
+        # One try shows that most are level. The others get more, in case it was noise, or a
+        # first use's imports, which cost both accounts the same and so hide a gap.
+        is_in_doubt = found.large["queries"] > found.small["queries"] or not 0.6 < found.ratio < 1.6
+        is_in_doubt |= found.small["ms"] > _SURELY_WARM_MS
+        yield compare(label, 2) if is_in_doubt and "is_whole_export" not in small[label] else found
+        if number % 100 == 0 or number == len(labels):
+            progress(f"{number} of {len(labels)} reads are timed")
 
 
 def report_reads(sides: list[Side], options: argparse.Namespace) -> None:
     small, large = _both.map(
         lambda s: s.inside("reads", "all_reads", s.account, options.only), sides
     )
-
-    def compare(label: str, repeats: int) -> Compared:
-        def cost(side: Side, calls: dict[str, Any]) -> Any:
-            return side.inside("meter", "cost", calls[label], repeats)
-
-        return Compared(label, *_both.map(cost, sides, (small, large)))
-
-    reads, exports = [], []
-    for label in (label for label in small if label in large):
-        if small[label].get("is_whole_export"):
-            exports.append(compare(label, 0))
+    progress("The reads are found")
+    reads, exports, refused = [], [], []
+    for each in compare_reads(sides, small, large):
+        if 200 != each.small["status"] == each.large["status"] < 500:
+            refused.append(f"{each.label} ({each.small['status']})")
+        elif "is_whole_export" in small[each.label]:
+            exports.append(each)
         else:
-            # One try shows that most are level. The others get more, in case it was noise.
-            found = compare(label, 0)
-            if found.misses or not 0.6 < found.ratio < 1.6:
-                found = compare(label, 3)
-            if found.small["status"] == 200:
-                reads.append(found)
+            reads.append(each)
     reads.sort(key=lambda each: (each.misses, each.ratio), reverse=True)
     missing = sum(each.misses for each in reads)
     print(f"\n{'ratio':>6}{'ms of CPU':>16}{'queries':>10}{'kB':>14}  (small, large)")
     for each in reads[: missing + 10]:
         print(each)
-        for ms, text in sorted(each.large["queries"], reverse=True)[: options.queries]:
-            print(f"{ms:22.1f}  {re.sub('SELECT .{60,}? FROM', 'SELECT … FROM', text)[:900]}")
+        if count := options.queries:
+            for ms, text in sides[1].inside("meter", "slowest_queries", large[each.label], count):
+                print(f"{ms:22.1f}  {re.sub('SELECT .{60,}? FROM', 'SELECT … FROM', text)[:900]}")
     for interface in ("page", "REST", "MCP", "widget"):
         if ratios := [each.ratio for each in reads if each.label.startswith(interface)]:
             middle, worst = statistics.median(ratios), max(ratios)
             print(f"{interface}: {len(ratios)} reads, median {middle:.2f}x, worst {worst:.1f}x")
-    print(f"{missing} of {len(reads)} cost over {TARGET}x or make more queries.")
+    print(f"{missing} of {len(reads)} cost over {TARGET}x, make more queries or fail.")
     if exports:
         print("\nExports of everything, which grow with what they hold:", *exports, sep="\n")
+    if refused:
+        print("\nNot compared, since both accounts refuse or redirect them:", "; ".join(refused))
+    if lone := sorted(small.keys() ^ large.keys()):
+        print("\nNot compared, since only one account has such a page or link:", "; ".join(lone))
+
+
+def progress(what: str) -> None:
+    print(f"{time.monotonic() - _BEGAN:4.0f} s  {what}.", flush=True)
 
 
 def main() -> None:
@@ -142,20 +166,23 @@ def main() -> None:
     parser.add_argument("--only", metavar="PATTERN", default="", help="names, paths or `writes`")
     parser.add_argument("--keep", metavar="FOLDER", type=Path, help="reuse the accounts in it")
     parser.add_argument("--queries", type=int, default=0, help="show this many of the slowest")
-    options, began = parser.parse_args(), time.monotonic()
+    options = parser.parse_args()
     with ExitStack() as stack:
         folder = options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         model, tools = stack.enter_context(ModelServer()), stack.enter_context(ToolServer())
         preparing = [installed(size, folder, options, model, tools) for size in SIZES]
         sides = list(_both.map(stack.enter_context, preparing))
-        print(f"The accounts were ready after {time.monotonic() - began:.0f} s.", flush=True)
+        progress("The accounts are ready")
         report_reads(sides, options)
         if re.search(options.only, "writes"):
             small, large = (User(side.sayso, side.account, model) for side in sides)
             report_writes(small, large)
-            if not options.keep:  # It would leave the account twice as large.
+            progress("The writes are timed")
+            if options.keep:
+                print("The import is left out, since it would double the routines that are kept.")
+            else:
                 report_import(large)
-    print(f"\nAll in {time.monotonic() - began:.0f} s.")
+    progress("All is done")
 
 
 if __name__ == "__main__":

@@ -83,13 +83,22 @@ def count_queries(call):
     return len(seen)
 
 
+def slowest_queries(call, count):
+    with queries(processor_time()) as seen:
+        send(call).getvalue()
+    return sorted(seen, reverse=True)[:count]
+
+
 def cost(call, repeats):
     """The least processor time of one try and its repeats: the one that was disturbed the least."""
     clock, times = processor_time(), []
-    while len(times) <= repeats and sum(times) < 500:
-        with queries(clock) as seen:
+    while len(times) <= repeats and sum(times[1:]) < 500:
+        # Timing each query would add the same to both accounts, and so flatter their ratio.
+        with queries(clock=lambda: 0) as seen:
             began = clock()
             answer = send(call)
-            size = len(answer.getvalue())
+            body = answer.getvalue()
             times.append((clock() - began) * 1000)
-    return {"ms": min(times), "queries": seen, "status": answer.status_code, "bytes": size}
+    is_tool_error = call["path"] == "/mcp" and b'"isError":true' in body
+    status = 400 if is_tool_error else answer.status_code
+    return {"ms": min(times), "queries": len(seen), "status": status, "bytes": len(body)}

@@ -16,6 +16,8 @@ from tests.access.test_everything import paths
 from tests.support.large_account.meter import operation_call, page_call, send, tool_call
 
 _MONTHS_AGO = str(date.today() - timedelta(days=200))
+_A_MONTH_AGO = str(date.today() - timedelta(days=30))
+"""A period that starts with this month would be nearly empty on its first days."""
 _SEARCHES = ["grocer", "ou", "7", "example.com", "client77@example.org", "no such thing"]
 _TRIED = {
     **dict.fromkeys(["query", "q", "search"], _SEARCHES),
@@ -25,7 +27,7 @@ _TRIED = {
     "actor": ["shop", "nobody"],
     "action": ["client", "nothing"],
     "target": ["0000000000004d", "nothing"],
-    "since": [_MONTHS_AGO],
+    "since": [_MONTHS_AGO, _A_MONTH_AGO],
     "added_since": [_MONTHS_AGO],
     "until": [_MONTHS_AGO],
     "email": ["client77@example.org"],
@@ -40,7 +42,7 @@ _WHOLE_EXPORTS = re.compile(r"export_(audit_events|configuration)|/(audit|client
 
 
 def all_reads(account, only="", *, filtered=True):
-    """Calls, each by a label that is the same for any account."""
+    """Calls, each by a label that is the same for any account. Some may be refused."""
     found = dict(_operations(account, only, filtered)) | dict(_pages(account, only, filtered))
     return {_UUID.sub("…", label): call for label, call in found.items()}
 
@@ -72,7 +74,10 @@ def _operations(account, only, filtered):
                 yield f"{label}, page 2", operation_call(account, name, later)
         if filtered and operation.scopes:
             yield f"MCP {name}", tool_call(account["key"], name, required)
-            yield f"MCP {name}, for one agent", tool_call(account["narrow_key"], name, required)
+            for given in _combinations({f: choices[f] for f in choices if f in ("by", "since")}):
+                label = f"MCP {name} {json.dumps(given) if given else ''}".strip()
+                call = tool_call(account["narrow_key"], name, required | given)
+                yield f"{label}, for one agent", call
 
 
 def _ids_for(where, ids):
@@ -113,13 +118,13 @@ def _pages(account, only, filtered):
             continue
         if _WHOLE_EXPORTS.search(path):
             yield f"page {path}", call | {"is_whole_export": True}
-        elif not _NOT_READS.match(path) and (answer := send(call)).status_code == 200:
+        elif not _NOT_READS.match(path) and (answer := send(call)).status_code != 405:
             yield f"page {path}", call
-            if filtered and "html" in answer["Content-Type"]:
+            if filtered and answer.status_code == 200 and "html" in answer["Content-Type"]:
                 for address in _Filters(path, answer.getvalue().decode()).addresses():
                     yield f"page {address}", page_call(account, address)
     visitor = {"Authorization": f"Bearer {'v' * 48}"}
-    for end in ("", "look", "messages"):
+    for end in ("", "look", "messages") if re.search(only, "widget") else ():
         yield f"widget /{end}", {"path": account["widget"] + end, "headers": visitor}
 
 
