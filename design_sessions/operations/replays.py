@@ -12,6 +12,7 @@ from design_sessions.services import replays
 from design_sessions.services.sessions import access_session, lock_session
 from sayso.accounts.grants import Grant
 from sayso.registry.operation import Does, SignedIn, operation
+from sayso.registry.searching import Searched
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject
 from sayso.runs.models import Run
@@ -23,6 +24,7 @@ MessageId = Annotated[int, Field(ge=1, lt=2**63)]
 
 class QuestionQuery(OneDesign):
     query: str = Field("", max_length=200, description="Words that the customer wrote.")
+    cursor: str | None = Field(None, description="The `next_cursor` of a search's page before.")
 
 
 class ReplayPlan(OneDesign):
@@ -48,10 +50,6 @@ class Question(Result):
     conversation_id: UUID
     text: str
     reason: str = Field(description="check, cited, went_badly, recent or found")
-
-
-class Questions(Result):
-    items: list[Question]
 
 
 class Estimate(Result):
@@ -101,11 +99,15 @@ class ReplayResult(Result):
 
 
 @operation(SignedIn.OWNER, "replays questions", Does.READ_CUSTOMER_DATA)
-def list_replay_questions(grant: Grant, request: QuestionQuery) -> Questions:
+def list_replay_questions(grant: Grant, request: QuestionQuery) -> Searched[Question]:
     """List customers' questions to replay: checks, those cited, what went badly, the latest."""
-    found = replays.offered(grant, access_session(grant, request.design_session_id), request.query)
+    session = access_session(grant, request.design_session_id)
+    chats: Searched[UUID] = Searched(items=[], next_cursor=None)
+    if request.query:
+        chats = replays.chats_that_mention(grant, session.agent, request.query, request.cursor)
+    found = replays.offered(grant, session, request.query, chats.items)
     items = [Question.from_row(m, message_id=m.id, reason=why) for m, why in found.items()]
-    return Questions(items=items)
+    return Searched(items=items, next_cursor=chats.next_cursor, notice=chats.notice)
 
 
 @operation(SignedIn.OWNER, "replays estimate")

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable
 from heapq import nlargest
+from operator import attrgetter
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from agents.audience import Listener
@@ -26,6 +27,8 @@ from design_sessions.services.sessions import items_of, sessions
 from design_sessions.states import State, Status, states_of
 from sayso.accounts.grants import Grant
 from sayso.errors import Conflict, NotFound
+from sayso.registry.paging import PageRequest
+from sayso.registry.searching import Searched, search
 from sayso.reviews.catalog import Catalog
 from sayso.reviews.models import Subject
 from sayso.runs.models import Run
@@ -35,7 +38,7 @@ from sayso.spend.services import require_budget
 
 PROGRAM = "replay"
 MAX_QUESTIONS = 50
-_OFFERED = 30
+_OFFERED, _CHATS_SEARCHED = 30, 500
 _CALLS_FOR_AN_ANSWER = 3
 
 
@@ -51,8 +54,23 @@ def access_questions(grant: Grant, agent: Subject, ids: Collection[int]) -> list
     return [found[id] for id in dict.fromkeys(ids)]
 
 
-def offered(grant: Grant, session: DesignSession, query: str) -> dict[Message, str]:
-    """Questions that are worth replaying, each with the reason."""
+def chats_that_mention(
+    grant: Grant, agent: Subject, query: str, cursor: str | None
+) -> Searched[UUID]:
+    chats = production(grant).filter(agent=agent).only("last_message_at")
+    said = Message.objects.filter(
+        conversation=OuterRef("id"), role=Message.Role.CUSTOMER, text__icontains=query
+    )
+    # As EXISTS, PostgreSQL would search all messages before it looked at any chat.
+    chats = chats.alias(mention=said.values("id")[:1])
+    page, order = PageRequest(limit=_OFFERED, cursor=cursor), ["-last_message_at", "-id"]
+    return search(chats, Q(mention__isnull=False), page, attrgetter("id"), order, _CHATS_SEARCHED)
+
+
+def offered(
+    grant: Grant, session: DesignSession, query: str, chat_ids: list[UUID]
+) -> dict[Message, str]:
+    """Questions that are worth replaying, each with the reason. A query looks in the chats."""
     every = questions(grant, session.agent).order_by("-id")
     cited = TranscriptQuote.objects.filter(item__session=session, item__until=None)
     latest = production(grant).filter(agent=session.agent).order_by("-last_message_at")
@@ -62,11 +80,11 @@ def offered(grant: Grant, session: DesignSession, query: str) -> dict[Message, s
         "recent": every.filter(conversation__in=latest[:_OFFERED]),
     }
     if query:
-        groups = {"found": every.filter(text__icontains=query)}
+        groups = {"found": every.filter(conversation__in=chat_ids, text__icontains=query)}
     kept = every.filter(id__in=KeptCheck.objects.filter(agent=session.agent).values("message"))
     found = dict.fromkeys(kept, "check")
     for reason, some in groups.items():
-        for message in some[:_OFFERED]:
+        for message in some if query else some[:_OFFERED]:
             found.setdefault(message, reason)
     return found
 

@@ -21,10 +21,10 @@ def choose(request: HttpRequest, grant: Grant, design_session_id: str) -> HttpRe
         agreed = {name: request.POST.get(name, "") for name in ("revision", "max_cost")}
         started = invoke(grant, replays.start_design_replay, plan | agreed)
         return redirect("replay", started.replay_id)
-    query = {"query": request.GET.get("q", "")}
+    query = {"query": request.GET.get("q", ""), "cursor": request.GET.get("cursor")}
     context = {
         "session": session,
-        "questions": invoke(grant, replays.list_replay_questions, which | query).items,
+        "questions": invoke(grant, replays.list_replay_questions, which | query),
         "chosen": chosen,
         "estimate": invoke(grant, replays.estimate_design_replay, plan) if chosen else None,
     }

@@ -2,7 +2,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Count
+from django.db.models import Q
 from pydantic import Field
 
 from routines.automation import memory
@@ -14,10 +14,13 @@ from routines.operations.routines import RoutineId
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Scope
 from sayso.registry.operation import Does, SignedIn, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import PageRequest
+from sayso.registry.searching import Searched, search
 from sayso.registry.shapes import Result
 from sayso.reviews.access import access_subject
 from sayso.reviews.models import Subject
+
+MOST_COUNTED = 10_000
 
 
 class StepId(RoutineId):
@@ -51,6 +54,9 @@ class StepMemory(Result):
     once: str | None
     keys: int
     by_state: dict[str, int]
+    more: bool = Field(
+        description=f"Whether a state has over the {MOST_COUNTED:,} that are counted."
+    )
     cursors: list[CursorState]
 
 
@@ -81,7 +87,8 @@ def get_routine_memory(grant: Grant, request: RoutineId) -> RoutineMemory:
 
 def _memory(grant: Grant, routine: Subject, id: str, step: BatchStep | None) -> StepMemory:
     claims = Claim.objects.filter(routine=routine, step=id)
-    by_state = dict(claims.values_list("state").annotate(Count("id")))
+    counts = {s: claims.filter(state=s)[: MOST_COUNTED + 1].count() for s in Claim.State.values}
+    by_state = {state: min(count, MOST_COUNTED) for state, count in counts.items() if count}
     once = step.once if step else None
     return StepMemory(
         step_id=id,
@@ -89,6 +96,7 @@ def _memory(grant: Grant, routine: Subject, id: str, step: BatchStep | None) -> 
         once=None if once is None else "forever" if once == FOREVER else format_duration(once),
         keys=sum(by_state.values()),
         by_state=by_state,
+        more=max(counts.values()) > MOST_COUNTED,
         cursors=[
             CursorState.from_row(
                 cursor,
@@ -101,16 +109,17 @@ def _memory(grant: Grant, routine: Subject, id: str, step: BatchStep | None) -> 
 
 
 @operation(SignedIn.OWNER, "step-memory keys", Does.READ_CUSTOMER_DATA)
-def list_claimed_keys(grant: Grant, request: KeyQuery) -> Page[ClaimedKey]:
+def list_claimed_keys(grant: Grant, request: KeyQuery) -> Searched[ClaimedKey]:
     """List the keys that a step has claimed, newest first."""
     routine = access_subject(grant, ROUTINE, request.routine_id)
     found = memory.claims_of(routine, request.step_id).defer("item", "trail")
-    if words := request.query.strip():
-        found = found.filter(key__icontains=words)
+    named = Q(key__icontains=words) if (words := request.query.strip()) else Q()
     if request.state:
         found = found.filter(state=request.state)
     order = ["-claimed_at", "-id"]
-    return paginate(found, request, lambda row: ClaimedKey.from_row(row, claim_id=row.id), order)
+    return search(
+        found, named, request, lambda row: ClaimedKey.from_row(row, claim_id=row.id), order
+    )
 
 
 @operation(SignedIn.OWNER, "step-memory reset", Does.REMOVE)

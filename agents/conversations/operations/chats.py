@@ -18,6 +18,7 @@ from sayso.database import in_thread
 from sayso.errors import Conflict, Forbidden, Invalid
 from sayso.registry.operation import Does, Surface, operation
 from sayso.registry.paging import Page, PageRequest, SearchedPage, having_words, paginate
+from sayso.registry.searching import Searched, search
 from sayso.registry.shapes import Request, Result, Slug
 from sayso.reviews.access import access_subject
 from sayso.runs.history import RunError
@@ -145,13 +146,13 @@ def chat_with_agent(grant: Grant, request: ChatMessage) -> ChatReply:
 
 
 @operation(Scope.CHAT, "chats list", surfaces=_WORKBENCH)
-def list_chats(grant: Grant, request: ChatQuery) -> Page[ChatSummary]:
+def list_chats(grant: Grant, request: ChatQuery) -> Searched[ChatSummary]:
     """List your own test conversations, latest first."""
     chats = services.own_chats(grant).select_related("agent").defer("summary")
-    chats = chats.filter(having_words(request.query, ["title", "agent__slug"]))
     if request.agent_id:
         chats = chats.filter(agent=access_subject(grant, AGENT, request.agent_id))
-    return paginate(chats, request, ChatSummary.of, ["-last_message_at", "-id"])
+    named = having_words(request.query, ["title", "agent__slug"])
+    return search(chats, named, request, ChatSummary.of, ["-last_message_at", "-id"])
 
 
 @operation(Scope.CHAT, "chats get", surfaces=_WORKBENCH)

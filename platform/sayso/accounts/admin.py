@@ -1,6 +1,7 @@
 from django.contrib import admin
 
 from sayso.accounts.models import Account, AuditEvent, Credential, Member, User
+from sayso.staff.long_lists import LongList
 from sayso.staff.site import Shown, action, site
 
 
@@ -54,9 +55,7 @@ class GrantAdmin(Shown):
 
 
 @admin.register(AuditEvent, site=site)
-class AuditAdmin(Shown):
+class AuditAdmin(LongList):
     list_display = ("created_at", "account", "actor", "action", "targets")
     details = ("credential_id",)
-    sortable_by = ()
     search_fields = ("account__name", "actor", "action")
-    ordering = ("-id",)

@@ -46,19 +46,30 @@ def rows_of_page(
     rows: QuerySet[M], request: PageRequest, order: Sequence[str] = NEWEST_FIRST
 ) -> tuple[list[M], str | None]:
     """For a list that reads something for all of a page's rows together. Also the next cursor."""
-    rows = rows.order_by(*order)
-    if request.cursor:
-        try:
-            rows = rows.filter(_after(order, from_json(urlsafe_b64decode(request.cursor))))
-        except (ValueError, TypeError, LookupError, ValidationError):
-            hint = "Send `next_cursor` back unchanged, or leave it out to start again."
-            raise Invalid.at("cursor", "This is not a cursor of this list.", hint) from None
-    found = list(rows[: request.limit + 1])
+    found = list(remaining(rows, request, order)[: request.limit + 1])
     cursor = None
     if len(found) > request.limit:
         found.pop()
         cursor = cursor_at(found[-1], order)
     return found, cursor
+
+
+def remaining(rows: QuerySet[M], request: PageRequest, order: Sequence[str]) -> QuerySet[M]:
+    """The rows from the cursor on, in order."""
+    rows = rows.order_by(*order)
+    if not request.cursor:
+        return rows
+    try:
+        return rows.filter(_after(order, from_json(urlsafe_b64decode(request.cursor))))
+    except (ValueError, TypeError, LookupError, ValidationError):
+        hint = "Send `next_cursor` back unchanged, or leave it out to start again."
+        raise Invalid.at("cursor", "This is not a cursor of this list.", hint) from None
+
+
+def up_to(order: Sequence[str], place: Sequence[Any]) -> Q:
+    """The rows before this place in the order, and the one at it."""
+    bound = "gte" if order[0].startswith("-") else "lte"
+    return Q(**{f"{order[0].lstrip('-')}__{bound}": place[0]}) & ~_after(order, place)
 
 
 def having_words(query: str, columns: Sequence[str]) -> Q:

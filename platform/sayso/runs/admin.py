@@ -10,6 +10,7 @@ class RunAdmin(Shown):
     list_display = ("slug", "account", "mode", "status", "spent", "created_at")
     details = ("id", "started_by", "agent_calls", "failed_items", "why_it_failed", "ended_at")
     list_filter = ("status", "mode")
+    list_select_related = ("account",)
     sortable_by = ()
     search_fields = ("slug", "account__name")
     actions = (action("Cancel", "cancel_routine_run", lambda run: {"run_id": run.id}),)

@@ -6,6 +6,7 @@ from django.contrib import admin
 from sayso.dashboard import formats
 from sayso.spend.models import Budget, LedgerLine
 from sayso.spend.totals import Totals
+from sayso.staff.long_lists import LongList
 from sayso.staff.site import Shown, action, site
 
 
@@ -43,12 +44,10 @@ class BalanceAdmin(Shown):
 
 
 @admin.register(LedgerLine, site=site)
-class LedgerAdmin(Shown):
+class LedgerAdmin(LongList):
     list_display = ("day", "account", "routine", "agent", "model", "calls", "spent")
     details = ("run_id", "input_tokens", "output_tokens", "by_key")
     search_fields = ("account__name", "routine", "agent", "model")
-    ordering = ("-id",)
-    sortable_by = ()
 
     def spent(self, line: LedgerLine) -> str:
         return formats.nanos(line.cost)

@@ -5,14 +5,15 @@ from datetime import date, datetime, time
 from typing import Annotated, Any
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import Field
 
 from sayso.accounts.grants import Grant
 from sayso.accounts.models import AuditEvent
 from sayso.errors import TooLarge
 from sayso.registry.operation import Does, SignedIn, operation
-from sayso.registry.paging import Page, PageRequest, paginate
+from sayso.registry.paging import PageRequest
+from sayso.registry.searching import Searched, search
 from sayso.registry.shapes import Request, Result
 from sayso.spreadsheets import as_text
 
@@ -27,12 +28,13 @@ class AuditFilter(Request):
     since: Day | None = Field(None, description="The first day, in the account's time zone.")
     until: Day | None = Field(None, description="The last day.")
 
-    def events(self, grant: Grant) -> QuerySet[AuditEvent]:
+    def matching(self) -> Q:
+        parts = {"actor": self.actor, "action": self.action, "targets": self.target}
+        return Q(*((f"{column}__icontains", part) for column, part in parts.items() if part))
+
+    def in_period(self, grant: Grant) -> QuerySet[AuditEvent]:
         zone = grant.account.zone
         wanted = {
-            "actor__icontains": self.actor,
-            "action__icontains": self.action,
-            "targets__icontains": self.target,
             "created_at__gte": self.since and datetime.combine(self.since, time.min, zone),
             "created_at__lte": self.until and datetime.combine(self.until, time.max, zone),
         }
@@ -57,15 +59,15 @@ class AuditExport(Result):
 
 
 @operation(SignedIn.OWNER, "audit list")
-def list_audit_events(grant: Grant, request: AuditQuery) -> Page[AuditRecord]:
+def list_audit_events(grant: Grant, request: AuditQuery) -> Searched[AuditRecord]:
     """List who did what, newest first: changes, sign-ins and reads of customer data."""
-    return paginate(request.events(grant), request, AuditRecord.from_row)
+    return search(request.in_period(grant), request.matching(), request, AuditRecord.from_row)
 
 
 @operation(SignedIn.OWNER, "audit export", Does.READ_CUSTOMER_DATA)
 def export_audit_events(grant: Grant, request: AuditFilter) -> AuditExport:
     """Export the audit trail as CSV, oldest first."""
-    events = request.events(grant).order_by("created_at", "id")
+    events = request.in_period(grant).filter(request.matching()).order_by("created_at", "id")
     if events[MAX_EXPORTED:].exists():
         raise TooLarge(f"An export holds at most {MAX_EXPORTED:,} events. Choose fewer days.")
     text, zone = io.StringIO(), grant.account.zone
