@@ -110,12 +110,13 @@ def listed(values: Iterable[str] | Iterable[UUID], of_type: str = "text") -> Raw
 class HasKeyIn(models.Func):
     """Whether a JSON object has any of the `listed` keys."""
 
-    template = "EXISTS (SELECT 1 FROM jsonb_object_keys(%(expressions)s)"
-    arg_joiner = ") AS key WHERE key IN "
+    # With IS TRUE, PostgreSQL hashes the list once. Without, it may parse it again for each row.
+    template = "EXISTS (SELECT 1 FROM jsonb_object_keys(%(expressions)s) IS TRUE)"
+    arg_joiner = ") AS key WHERE (key IN "
     output_field = models.BooleanField()
 
     def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s)"
+        template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s) IS TRUE)"
         return self.as_sql(compiler, connection, template=template, **context)
 
 
