@@ -25,6 +25,19 @@ def finished(owner, started):
     return eventually(lambda: (r := owner.call("get_design_replay", **started))["finished"] and r)
 
 
+def test_questions_are_searched_a_page_of_chats_at_a_time(shop, key):
+    asked = [f"Is bike {number} ready?" for number in range(31)]
+    for text in [*asked, "Do you sell bells?"]:
+        past_chat(shop, text)
+    search = Design(key, **EVERY_KIND).id | {"query": "BIKE"}
+
+    first = shop.call("list_replay_questions", **search)
+    last = shop.call("list_replay_questions", **search, cursor=first["next_cursor"])
+
+    assert sorted(each["text"] for each in first["items"] + last["items"]) == sorted(asked)
+    assert last["next_cursor"] is None
+
+
 def test_both_sides_answer_and_nothing_reaches_anyone(shop, key, model):
     chats = [past_chat(shop, text) for text in ("I need a repair", "My lawyer wants a return")]
     design, before = Design(key, **EVERY_KIND), key.call("inspect_agent", **AGENT)

@@ -20,7 +20,8 @@ _NOTHING = [0] * len(DayTotal.SUMS)
 
 
 def summed(rows: QuerySet[Any], by: str) -> QuerySet[Any]:
-    return rows.values_list(by).annotate(*map(Sum, DayTotal.SUMS))
+    totals: QuerySet[Any] = rows.values_list(by).annotate(*map(Sum, DayTotal.SUMS))
+    return totals
 
 
 def spent_by(account_id: UUID, by: str, since: str, until: str) -> Sums:

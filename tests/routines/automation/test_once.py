@@ -120,6 +120,26 @@ def test_an_item_whose_key_is_null_fails_and_is_not_taken_for_another(owner):
     assert (run["status"], run["failed_items"]) == ("partial", 2)
 
 
+def test_very_many_keys_are_counted_and_searched_in_part_and_that_is_said(sayso, owner):
+    owner.run(once(KEEP), ["earliest"])
+    sayso.execute(
+        f"""
+        from routines.models import Claim
+        from tests.support.large_account.bulk import Bulk
+        bulk, claim = Bulk(), Claim.objects.get(routine__account={owner.account_id!r})
+        bulk.add(claim, 10_000, digest=bulk.name("item"), key="later")
+        """
+    )
+
+    [step] = owner.call("get_routine_memory", routine_id="example")["steps"]
+    assert (step["keys"], step["more"]) == (10_000, True)
+    search = THE_STEP | {"query": "earliest"}
+    first = owner.call("list_claimed_keys", **search)
+    assert (first["items"], bool(first["notice"])) == ([], True)
+    [found] = owner.call("list_claimed_keys", **search, cursor=first["next_cursor"])["items"]
+    assert found["key"] == "earliest"
+
+
 def test_an_owner_sees_the_keys_and_can_release_one_or_all(owner, key):
     owner.run(once(KEEP), ["a", "b"])
     [found] = owner.call("list_claimed_keys", **THE_STEP, query="a")["items"]

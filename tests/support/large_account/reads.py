@@ -18,7 +18,8 @@ from tests.support.large_account.meter import operation_call, page_call, send, t
 _MONTHS_AGO = str(date.today() - timedelta(days=200))
 _A_MONTH_AGO = str(date.today() - timedelta(days=30))
 """A period that starts with this month would be nearly empty on its first days."""
-_SEARCHES = ["grocer", "ou", "7", "example.com", "client77@example.org", "no such thing"]
+_NEAR_MATCHES = ["client77@example.org", "example.com grocer baker"]
+_SEARCHES = ["grocer", "ou", "7", "example.com", *_NEAR_MATCHES, "no such thing"]
 _TRIED = {
     **dict.fromkeys(["query", "q", "search"], _SEARCHES),
     "tag": ["group1", "nobody's"],
