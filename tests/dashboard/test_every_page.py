@@ -10,7 +10,7 @@ from playwright.async_api import expect
 
 from tests.dashboard.bakery import OFFSET, furnish
 from tests.dashboard.site_map import pages_of
-from tests.support.browser import DESKTOP, PHONE, open_page
+from tests.support.browser import DESKTOP, PHONE, open_page, visit
 from tests.support.callers import Caller
 from tests.support.installation import ROOT
 from tests.support.programs import missing
@@ -58,13 +58,6 @@ async def page():
         await opened.add_init_script(path=AXE)
         await opened.add_init_script(path=Path(__file__).with_name("inspect.js"))
         yield opened
-
-
-async def visit(page, member, path):
-    await page.context.add_cookies(
-        [{"name": "sessionid", "value": member.session, "url": member.url}]
-    )
-    await page.goto(member.url + path)
 
 
 async def faults(page, context=WITHOUT_FRAME):
