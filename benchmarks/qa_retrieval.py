@@ -20,7 +20,8 @@ import httpx2
 
 from agents.guidance.retrieval import RETRIEVED, Index, phrasings
 from agents.guidance.shapes import QA
-from agents.guidance.vectors import Vectors, as_bytes
+from agents.guidance.vectors import Vectors
+from agents.similarity import as_bytes
 
 Labelled = list[tuple[str, str]]
 Rank = Callable[[str], Sequence[int]]

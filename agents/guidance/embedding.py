@@ -53,7 +53,7 @@ def start_embedding(agent: Subject, version_ids: Collection[int]) -> None:
 
 async def embed_entries(execution: Execution) -> None:
     """What is stored already is passed over, which is also how it resumes."""
-    from agents.guidance.vectors import as_bytes
+    from agents.similarity import as_bytes
 
     run = execution.run
     if (model := embedding_model(run.account_id)) is None:

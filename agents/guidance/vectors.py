@@ -1,25 +1,20 @@
 """How like a question is to each Q&A entry, by the nearest of its phrasings."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
-import numpy as np
-
-
-def as_bytes(vectors: Sequence[Sequence[float]]) -> bytes:
-    grid = np.asarray(vectors, np.float32)
-    lengths = np.linalg.norm(grid, axis=1, keepdims=True)
-    return bytes((grid / np.maximum(lengths, 1e-12)).astype("<f2").tobytes())
+from agents.similarity import cosines
 
 
 class Vectors:
     def __init__(self, entries: Sequence[bytes]) -> None:
-        self._numbers = np.frombuffer(b"".join(entries), "<f2").astype(np.float32)
-        self._sizes = np.array([len(each) // 2 for each in entries])
+        self._numbers = b"".join(entries)
+        self._bounds = [0, *accumulate(map(len, entries))]
 
     def likeness(self, query: Sequence[float]) -> list[float]:
         """Empty if the query's vector is of another size than theirs."""
-        counts, rest = np.divmod(self._sizes, len(query))
-        if rest.any():
+        size = 2 * len(query)
+        if any(bound % size for bound in self._bounds):
             return []
-        cosines = self._numbers.reshape(-1, len(query)) @ np.asarray(query, np.float32)
-        return list(np.maximum.reduceat(cosines, np.cumsum(counts) - counts).tolist())
+        each = cosines(query, self._numbers)
+        return [max(each[start // size : end // size]) for start, end in pairwise(self._bounds)]

@@ -33,7 +33,7 @@ def read_apart(read: Callable[[str, bytes], T], filename: str, content: bytes) -
                 input=pickle.dumps((read, filename, content)),
                 capture_output=True,
                 timeout=MAX_SECONDS,
-                env={"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+                env={"PYTHONPATH": os.pathsep.join(sys.path)},
             )
     except subprocess.TimeoutExpired:
         raise TooLarge(f"Reading the file took more than {MAX_SECONDS} s. Split it.") from None
