@@ -41,4 +41,4 @@ def _compare(one: bytes, many: bytes, item: Any, metric: Any, dtype: Any) -> lis
         memoryview(each).cast(item, (len(each) // len(one), width)) for each in (one, many)
     ]
     found: Any = simsimd.cdist(rows[0], rows[1], metric, dtype=dtype)
-    return memoryview(found).cast("B").cast("d").tolist()
+    return list(memoryview(found).cast("B").cast("d"))
