@@ -1,5 +1,7 @@
 import json
 import logging
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -117,3 +119,21 @@ def test_no_line_quotes_an_exception_a_path_or_a_librarys_values(formatter, capl
     assert PRIVATE not in text
     for kept in ("It met KeyError", "ValueError", "Traceback", "500 at /api/v1/<str:name>"):
         assert kept in text
+
+
+def test_a_warning_or_an_exception_that_nothing_caught_quotes_nothing():
+    careless = """
+import logging, sys, threading, warnings
+from sayso.monitoring.logs import Readable, log_what_python_would_print
+logging.basicConfig()
+logging.root.handlers[0].setFormatter(Readable())
+log_what_python_would_print()
+warnings.warn(sys.argv[1])
+threading.Thread(target=int, args=[sys.argv[1]]).start()
+{}[sys.argv[1]]
+"""
+    log = subprocess.run([sys.executable, "-c", careless, PRIVATE], capture_output=True).stderr
+
+    assert PRIVATE not in log.decode()
+    for kept in (b"UserWarning at <string>:7", b"ValueError", b"KeyError"):
+        assert kept in log

@@ -6,16 +6,38 @@ fixed part of a library's message.
 """
 
 import json
+import logging
 import re
+import sys
+import threading
 import traceback
+import warnings
 from datetime import UTC, datetime
 from logging import Formatter, LogRecord
 from typing import Any
 
-OWN_LOGGERS = ("sayso", "connectors", "agents", "sales", "routines", "mcp_gateway")
+OWN_LOGGERS = (
+    *("sayso", "connectors", "agents", "sales", "routines"),
+    *("design_sessions", "onboarding", "mcp_gateway"),
+)
 _FIELDS = ("run_id", "account_id", "subject", "mode", "status", "error", "step", "calls", "cost")
 _HEADING = "Traceback (most recent call last):\n"
 _FRAME = re.compile(r'^  File "[^"\n]+\.py", line \d+, in \S+\n', re.MULTILINE)
+
+
+def log_what_python_would_print() -> None:
+    """Warnings and exceptions that nothing caught quote their values, straight to the log."""
+
+    def uncaught(_: object, error: BaseException | None, *__: object) -> None:
+        logging.getLogger(__name__).error("Nothing caught an exception", exc_info=error)
+
+    def warned(_: object, category: type[Warning], filename: str, lineno: int, *__: object) -> None:
+        logging.getLogger(__name__).warning("%s at %s:%s", category.__name__, filename, lineno)
+
+    warnings.showwarning = warned  # type: ignore[assignment]
+    sys.excepthook = uncaught
+    threading.excepthook = lambda it: uncaught(it.exc_type, it.exc_value)
+    sys.unraisablehook = lambda it: uncaught(it.exc_type, it.exc_value)
 
 
 class Readable(Formatter):

@@ -13,6 +13,7 @@ from contextlib import contextmanager
 
 from sayso.cli.server import installation
 from sayso.errors import Conflict, Invalid
+from sayso.monitoring.logs import log_what_python_would_print
 
 _BACKLOG = 2048
 
@@ -36,6 +37,7 @@ def worker(workers: int, parent: int | None) -> None:
         installation.migrate()
     from sayso.runs.cluster import run_cluster
 
+    log_what_python_would_print()
     gc.freeze()  # Keeps the pages that the forked processes share from being copied.
     run_cluster(workers, parent=parent)
 
@@ -75,6 +77,7 @@ def _run_daphne(listener: socket.socket, on_stop: Callable[[], None]) -> None:
     print(f"Sayso is at {settings.PUBLIC_URL}, with its data in {settings.SAYSO_HOME}", flush=True)
     if token := setup_token():
         print(f"Create the first owner at {settings.PUBLIC_URL}/setup/{token}/", flush=True)
+    log_what_python_would_print()
     run(listener, on_stop)
 
 
