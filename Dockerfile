@@ -1,7 +1,10 @@
 FROM python:3.11-slim AS build
 RUN pip install --no-cache-dir uv
 COPY . /source
-RUN uv venv /opt/sayso && uv pip install --no-cache --compile-bytecode --python /opt/sayso /source
+# Such as [tracing].
+ARG EXTRAS=""
+RUN uv venv /opt/sayso \
+    && uv pip install --no-cache --compile-bytecode --python /opt/sayso "/source$EXTRAS"
 
 FROM python:3.11-slim
 RUN useradd --create-home sayso && install --directory --owner sayso --mode 700 /data

@@ -1,6 +1,9 @@
 # Put SAYSO_PUBLIC_URL, SAYSO_SECRET_KEY and POSTGRES_PASSWORD in a file named .env beside this one.
+# The settings without a value below are passed on if they are there too.
 x-sayso: &sayso
-  build: .
+  build:
+    context: .
+    args: [EXTRAS]
   init: true
   restart: unless-stopped
   # Longer than the 25 seconds that calls in flight get to finish.
@@ -8,7 +11,21 @@ x-sayso: &sayso
   environment:
     SAYSO_PUBLIC_URL: ${SAYSO_PUBLIC_URL:?the address that people use}
     SAYSO_SECRET_KEY: ${SAYSO_SECRET_KEY:?a long random value}
-    SAYSO_DATABASE_URL: postgresql://sayso:${POSTGRES_PASSWORD}@database/sayso
+    SAYSO_DATABASE_URL: postgresql://sayso:${POSTGRES_PASSWORD:?letters and digits}@database/sayso
+    SAYSO_FALLBACK_KEYS:
+    SAYSO_ALLOW_PRIVATE:
+    SAYSO_SMTP_URL:
+    SAYSO_MAIL_FROM:
+    SAYSO_CALLS_PER_MINUTE:
+    SAYSO_CLIENT_DOCUMENTS:
+    SAYSO_LOG_FORMAT:
+    SAYSO_LOG_LEVEL:
+    SAYSO_METRICS_TOKEN:
+    OTEL_EXPORTER_OTLP_ENDPOINT:
+    OTEL_EXPORTER_OTLP_HEADERS:
+    OTEL_SERVICE_NAME:
+  # Named, so that the backup which `restore --replace` makes outlasts its container.
+  volumes: ["data:/data"]
   depends_on:
     database:
       condition: service_healthy
@@ -34,4 +51,5 @@ services:
       retries: 30
 
 volumes:
+  data:
   database:

@@ -26,11 +26,13 @@ CERTIFICATE = (
     "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=localhost "
     "-addext subjectAltName=DNS:localhost -keyout key.pem -out fullchain.pem"
 )
+MB = 2**20
 
 
-@pytest.fixture
-def proxied(tmp_path):
+@pytest.fixture(scope="module")
+def proxied(tmp_path_factory):
     """The installation, its public URL, and what trusts its certificate."""
+    tmp_path = tmp_path_factory.mktemp("proxied")
     nginx, port = require("nginx"), free_port()
     url = f"https://localhost:{port}"
     subprocess.run([require("openssl"), *CERTIFICATE.split()], cwd=tmp_path, check=True)
@@ -82,3 +84,41 @@ async def test_signing_in_oauth_and_websockets_work_behind_nginx(proxied):
         socket = await http.ws_connect(f"{url}/ws/runs/{run['run_id']}/", ssl=trust)
         updates = [message.json() async for message in socket]
     assert updates[-1]["status"] == "succeeded"
+
+
+@pytest.fixture
+def caller(proxied):
+    sayso, url, trust = proxied
+    owner = sayso.new_owner()
+    owner.http.headers["Origin"] = url
+    headers = {"Authorization": f"Bearer {owner.new_key().key}"}
+    with httpx2.Client(base_url=url, verify=trust, headers=headers, timeout=60) as client:
+        yield client
+
+
+def test_bodies_have_saysos_own_limit_behind_nginx(caller):
+    def post(content):
+        return caller.post("/api/v1/list_routines", content=content)
+
+    too_large = b"{}".ljust(32 * MB + 1)
+    for refusal in (post(too_large), post(iter([too_large]))):
+        assert (refusal.status_code, "at most 32 MB" in refusal.text) == (413, True)
+    assert post(b"{}".ljust(32 * MB)).status_code == 200
+    assert post(b" " * 40 * MB).status_code == 413
+
+
+def test_addresses_and_headers_have_saysos_own_limit_behind_nginx(caller):
+    assert caller.get("/healthz", headers={"X-Long": "a" * 15_000}).status_code == 200
+    # The way back from the sign-in page repeats the address, in a header of the answer.
+    assert caller.get(f"/runs/?q={'%20' * 3000}").status_code == 302
+    refusal = caller.get(f"/healthz?{'a' * 17_000}")
+    assert (refusal.status_code, "at most 16 KB" in refusal.text) == (431, True)
+
+
+def test_the_doctor_checks_the_proxy_and_its_certificate(proxied):
+    sayso, url, _ = proxied
+
+    trusting = sayso.run("doctor", SSL_CERT_FILE=str(sayso.home / "fullchain.pem"))
+
+    assert f"ok       {url} answers" in trusting.stdout
+    assert "CERTIFICATE_VERIFY_FAILED" in sayso.run("doctor").stdout
