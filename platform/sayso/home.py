@@ -2,10 +2,15 @@
 
 import os
 import secrets
+import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_DRAFT = ".sayso-draft"
+_ABANDONED_AFTER_S = 600
 
 
 def data_folder_path() -> Path:
@@ -55,9 +60,26 @@ def replace_key(folder: Path) -> str:
 
 
 @contextmanager
+def restoring_folder(home: Path) -> Iterator[Path]:
+    """Where a restore does its work. Only one runs at a time."""
+    clear_restoring_folder(home)
+    (folder := home / "restoring").mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        clear_restoring_folder(home)
+
+
+def clear_restoring_folder(home: Path) -> None:
+    """A restore that was killed leaves a copy of the data, which no erasure would reach."""
+    shutil.rmtree(home / "restoring", ignore_errors=True)
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A private, empty file, which takes the path's place once it is whole and on the disk."""
-    file, name = tempfile.mkstemp(prefix=f".{path.name}.", dir=path.parent)
+    _remove_abandoned_drafts(path.parent)
+    file, name = tempfile.mkstemp(_DRAFT, f".{path.name}.", path.parent)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         yield Path(name)
@@ -68,3 +90,11 @@ def replacing(path: Path) -> Iterator[Path]:
         os.close(file)
         os.close(folder)
         Path(name).unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A backup that was killed leaves a hidden file, as large as the database and as private."""
+    for draft in folder.glob(f".*{_DRAFT}"):
+        with suppress(OSError):  # It is another user's, or has just been finished.
+            if draft.stat().st_mtime < time.time() - _ABANDONED_AFTER_S:
+                draft.unlink()

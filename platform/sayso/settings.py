@@ -120,7 +120,13 @@ WHITENOISE_USE_FINDERS = True
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3"}
 _database["NAME"] = SAYSO_HOME / "sayso.sqlite3"
 if _url := os.environ.get("SAYSO_DATABASE_URL"):
-    _database = dict(dj_database_url.parse(_url))
+    try:
+        _database = dict(dj_database_url.parse(_url))
+    except ValueError:
+        raise ImproperlyConfigured(
+            "SAYSO_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST/NAME. "
+            "In a password, write / # ? and @ as %2F %23 %3F and %40."
+        ) from None
 if _database["ENGINE"].endswith("sqlite3"):
     _database["ENGINE"] = "sayso.sqlite"
     _database["OPTIONS"] = {
@@ -142,7 +148,7 @@ elif _database["ENGINE"].endswith("postgresql"):
     }
     _database |= {"ENGINE": "sayso.postgresql", "CONN_HEALTH_CHECKS": True}
 else:
-    raise ImproperlyConfigured("Sayso runs on SQLite or PostgreSQL.")
+    raise ImproperlyConfigured("SAYSO_DATABASE_URL must name a SQLite or PostgreSQL database.")
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

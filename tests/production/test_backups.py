@@ -1,10 +1,14 @@
 import json
+import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 
 from tests.inbox.receiver import Receiver
 from tests.production.commands import admin, refused, sign_in
@@ -19,6 +23,33 @@ KEY = {"SAYSO_SECRET_KEY": "the key of the installation that is backed up"}
 SQLITE = {"SAYSO_DATABASE_URL": ""}
 ASKS = routine_yaml([{"ask": {"question": "Go on?"}}, {"value": "{previous}"}], "asks")
 ADD_ACCOUNT = ("admin", "add-account", "Shop", "--owner", "owner@example.com")
+KILLED_RESTORE = """
+import os, sys, django
+django.setup()
+from sayso.cli import main
+from sayso.installation import holds
+holds.hold_everything = lambda _: os._exit(9)
+main(["admin", "restore", sys.argv[1], "--replace"])
+"""
+CHANGED_BY_THE_HOLD = [
+    "accounts_auditevent",
+    "django_q_ormq",
+    "inbox_delivery",
+    "inbox_inboxentry",
+    "inbox_notificationchannel",
+    "installation_heldrun",
+    "installation_hold",
+    "messaging_outgoing",
+    "routines_firing",
+    "routines_schedule",
+    "routines_trigger",
+    "routines_triggerevent",
+    "runs_run",
+    "runs_worker",
+    "spend_budget",
+    "spend_daytotal",
+    "spend_ledgerline",
+]
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +72,8 @@ def source(tmp_path_factory, _model_server):
             ticking = schedule(owner, routine_yaml([{"value": 1}], "ticks"), every="1s")
             hook = {"kind": "webhook", "settings": {"url": receiver.url}}
             owner.call("create_notification_channel", name="Hook", **hook)
+            other.call("add_sample_data")
+            other.run(routine_yaml([say("Paid for")], "paid"))
             busy = other.start([say("[[sleep:60000]]")])
             eventually(lambda: other.call("get_spend")["reserved"])
             said = admin(sayso, "backup", folder / "backup")
@@ -52,6 +85,7 @@ def source(tmp_path_factory, _model_server):
 def restored(source, tmp_path_factory):
     sayso = Installation(tmp_path_factory.mktemp("restored"), environment=KEY)
     admin(sayso, "restore", source.file)
+    admin(sayso, "backup", "as-restored")
     with sayso:
         yield sayso
         assert "Traceback" not in sayso.log(), sayso.log()
@@ -67,6 +101,21 @@ def altered(source, path, script="", manifest=None):
     return path
 
 
+def tables_in(backup):
+    with closing(sqlite3.connect(backup)) as file:
+        names = json.loads(file.execute("SELECT * FROM manifest").fetchone()[0])["tables"]
+        return {name: sorted(map(repr, file.execute(f"SELECT * FROM {name}"))) for name in names}
+
+
+def test_every_table_is_backed_up_and_comes_back_as_it_was(source, restored):
+    before, after = tables_in(source.file), tables_in(restored.home / "as-restored")
+
+    models = apps.get_models(include_auto_created=True)
+    assert {model._meta.db_table for model in models if model._meta.managed} == set(before)
+    assert before["onboarding_samplerecord"]
+    assert [n for n in before if before[n] != after[n] and n not in CHANGED_BY_THE_HOLD] == []
+
+
 def test_a_backup_is_private_and_says_where_the_key_that_it_lacks_is(source):
     assert source.file.stat().st_mode & 0o777 == 0o600
     assert KEY["SAYSO_SECRET_KEY"].encode() not in source.file.read_bytes()
@@ -79,6 +128,37 @@ def test_a_backup_overwrites_no_other_file(restored, tmp_path):
 
     assert "is not a Sayso backup" in refused(restored, "backup", tmp_path / "notes")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["Mine"]
+    os.mkfifo(tmp_path / "pipe")
+    assert "is not a Sayso backup" in refused(restored, "backup", tmp_path / "pipe")
+
+
+def test_a_backup_clears_away_what_a_killed_one_left(restored, tmp_path):
+    for name in (".killed.sayso-draft", ".under-way.sayso-draft", ".mine"):
+        (tmp_path / name).touch()
+    for name in (".killed.sayso-draft", ".mine"):
+        os.utime(tmp_path / name, (0, 0))
+
+    admin(restored, "backup", tmp_path / "new")
+
+    assert {path.name for path in tmp_path.iterdir()} == {".under-way.sayso-draft", ".mine", "new"}
+
+
+@pytest.mark.long
+def test_a_restore_that_is_killed_changes_nothing_and_leaves_no_copy(source, tmp_path):
+    with Installation(tmp_path, environment=KEY).unstarted() as sayso:
+        sayso.new_owner()
+        before = sayso.stored()
+        environment = sayso.environment | {"DJANGO_SETTINGS_MODULE": "sayso.settings"}
+
+        killed = subprocess.run(
+            [sys.executable, "-c", KILLED_RESTORE, source.file], env=environment
+        )
+
+        assert (killed.returncode, sayso.stored() == before) == (9, True)
+        assert "Nobody signs in" in refused(sayso, "set-staff", source.owner.email)
+        assert not list((tmp_path / "data").glob("restoring*"))
+        admin(sayso, "restore", source.file, "--replace")
+        admin(sayso, "set-staff", source.owner.email)
 
 
 def test_a_restored_account_repeats_nothing_until_its_owner_releases_it(source, restored):
@@ -124,6 +204,9 @@ def test_a_run_that_was_in_flight_is_held_and_can_be_cancelled_from_the_page(sou
     owner = sign_in(restored, source.other.email, PASSWORD)
     assert owner.wait(source.busy)["status"] == "waiting"
     assert owner.call("get_spend")["reserved"] == 0
+    by_day, by_run = (owner.call("get_spend_ledger", by=by)["items"] for by in ("day", "run_id"))
+    assert len(by_run) == 2
+    assert sum(day["cost"] for day in by_day) == pytest.approx(sum(run["cost"] for run in by_run))
     assert f"/runs/{source.busy}/" in owner.http.get("/data/").text
 
     owner.http.post("/data/release/", data={"runs": "cancel"})

@@ -1,5 +1,32 @@
+import os
+import sys
+
+import pytest
+
+from tests.support import postgresql
 from tests.support.installation import Installation
+from tests.support.programs import missing, require
 from tests.support.web_site import WebSite
+
+A_MINUTE_AHEAD = """
+import sys, time
+from sayso.cli import main
+time.time = lambda now=time.time: now() + 60
+sys.exit(main(sys.argv[1:]))
+"""
+ON_A_SMALL_DISK = """
+mkdir -p small && mount -t tmpfs -o size=$0,mode=700 none small && cp data/* small &&
+SAYSO_HOME=small exec "$@"
+"""
+
+
+@pytest.fixture
+def idle(tmp_path):
+    settings = {"SAYSO_PUBLIC_URL": "", "SAYSO_SECRET_KEY": "long enough for the doctor to pass it"}
+    with Installation(tmp_path, environment=settings).unstarted() as sayso:
+        (tmp_path / "data").mkdir(mode=0o700, exist_ok=True)
+        (tmp_path / "data" / "migrate.lock").touch()
+        yield sayso
 
 
 def test_the_doctor_creates_nothing_where_there_is_no_installation(tmp_path):
@@ -35,3 +62,34 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(own_sayso, 
     assert [text for text in expected if text not in seen.stdout] == [], seen.stdout + seen.stderr
     assert (seen.returncode, seen.stdout.count("Fix: ") >= len(expected)) == (1, True)
     assert sayso.stored() == before
+
+
+@pytest.mark.skipif(not postgresql.SERVER, reason="SQLite has the host's own clock")
+def test_the_doctor_finds_a_clock_that_is_off(idle):
+    idle.command = [sys.executable, "-c", A_MINUTE_AHEAD]
+
+    assert "FAULT    This host's clock is 60 s off" in idle.run("doctor").stdout
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(("size", "level"), [("50m", "FAULT"), ("500m", "warning")])
+def test_the_doctor_finds_a_disk_that_is_filling(idle, size, level):
+    if os.geteuid() != 0:
+        missing("making a file system needs root")
+    idle.command[:0] = [require("unshare"), "--mount", "sh", "-c", ON_A_SMALL_DISK, size]
+
+    assert f"{level:8} The data folder's disk has 0." in idle.run("doctor").stdout
+
+
+def test_the_doctor_finds_a_sandbox_that_cannot_start(idle, tmp_path):
+    (tmp_path / "not-executable").touch()
+
+    seen = idle.run("doctor", MONTY_BIN=str(tmp_path / "not-executable"))
+
+    assert "FAULT    The sandbox cannot run scripts" in seen.stdout, seen.stdout + seen.stderr
+
+
+def test_a_database_url_that_cannot_be_read_is_explained_and_not_shown(idle):
+    seen = idle.run("doctor", SAYSO_DATABASE_URL="postgresql://sayso:hid/den#@localhost/sayso")
+
+    assert ("%2F" in seen.stdout, "hid" in seen.stdout, seen.stderr) == (True, False, "")

@@ -1,7 +1,12 @@
+import json
+import lzma
 import subprocess
 import sys
 
+import pytest
+
 from tests.production.commands import admin, refused, sign_in
+from tests.production.releases.reading import FOLDER
 from tests.routines.automation.conftest import Trigger
 from tests.support.installation import PASSWORD, Installation
 from tests.support.steps import say
@@ -45,6 +50,39 @@ def test_a_rotation_that_was_killed_is_finished_by_the_next(own_sayso, model):
     (sayso.home / "data" / "fallback_keys").unlink()
     assert "Every stored secret can be read" in sayso.run("doctor").stdout
     assert trigger.call("get_trigger_url") == url
+
+
+@pytest.mark.long
+def test_with_the_key_lost_everything_opens_and_secrets_can_be_entered_again(tmp_path, model):
+    fixture = json.loads((FOLDER / "0.1.0.json").read_text())
+    (tmp_path / "backup").write_bytes(lzma.decompress((FOLDER / "0.1.0.xz").read_bytes()))
+    with Installation(tmp_path, empty=True).unstarted() as sayso:
+        (tmp_path / "data").mkdir(mode=0o700)
+        (key := tmp_path / "data" / "secret_key").write_text(fixture["secret_key"])
+        admin(sayso, "restore", "backup")
+        key.unlink()
+        assert "--old-key-lost" in refused(sayso, "rotate-key")
+
+        said = admin(sayso, "rotate-key", "--old-key-lost")
+
+        for kind in ("model providers' keys: 1 (scripted)", "triggers' URLs", "notification"):
+            assert kind in said
+        sayso.start()
+        owner = sign_in(sayso, fixture["email"], fixture["password"])
+        reads = {name: owner.post(name, **fields) for name, fields, _ in fixture["reads"]}
+        assert [name for name, answer in reads.items() if answer.is_error] == ["get_trigger_url"]
+        [trigger] = [fields for name, fields, _ in fixture["reads"] if name == "get_trigger_url"]
+        assert (
+            owner.http.get(f"/automation/triggers/{trigger['trigger_id']}/").text.count("Rotate it")
+            == 1
+        )
+        owner.call("rotate_trigger_url", **trigger)
+        for channel in reads["list_notification_channels"].json()["items"]:
+            owner.call("delete_notification_channel", channel_id=channel["channel_id"])
+        owner.use_model(model)
+        assert owner.run([say("Hi")])["status"] == "succeeded"
+        assert "Every stored secret can be read" in sayso.run("doctor").stdout
+        assert ("fingerprint" in sayso.log(), "Traceback" in sayso.log()) == (False, False)
 
 
 def test_hosts_that_share_a_key_change_it_while_they_run(tmp_path, model):

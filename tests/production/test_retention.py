@@ -54,6 +54,20 @@ def test_nothing_is_deleted_until_the_owner_says_and_then_only_theirs(sayso, own
     assert set(owner.call("get_retention").values()) == {None}
 
 
+def test_sample_data_and_daily_totals_come_through_retention(owner, age):
+    owner.call("add_sample_data")
+    owner.run([say("Hi")])
+    by_day = owner.call("get_spend_ledger", by="day")
+    age(owner)
+
+    owner.call("set_retention", run_days=30, transcript_days=30)
+
+    eventually(lambda: not ids(owner))
+    assert owner.call("get_spend_ledger", by="day") == by_day
+    owner.call("remove_sample_data")
+    assert owner.call("list_clients")["items"] == chats(owner) == []
+
+
 def test_runs_that_something_still_needs_are_kept(owner, age):
     waiting = owner.run(
         routine_yaml([{"ask": {"question": "Go on?"}}, {"value": "{previous}"}], "asks")

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import textwrap
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx2
@@ -70,11 +70,20 @@ class Installation:
         return self.start()
 
     def __exit__(self, *_):
-        self.kill()
+        if self.process:
+            self.kill()
         if self._console:
             self._console.communicate()
         if self._database:
             postgresql.drop_database(self._database)
+
+    @contextmanager
+    def unstarted(self):
+        """For commands alone. Its database is dropped afterwards."""
+        try:
+            yield self
+        finally:
+            self.__exit__()
 
     def start(self, wait=True):
         arguments = ["serve", "--port", str(self.port), "--workers", str(self.workers)]

@@ -52,7 +52,7 @@ class _Digest:
 
 def write_backup(path: Path) -> None:
     try:
-        if path.exists() and path.stat().st_size and not _is_backup(path):
+        if path.exists() and not _may_be_replaced(path):
             raise Conflict(f"{path} exists and is not a Sayso backup. Choose another name.")
         with replacing(path) as draft, closing(sqlite3.connect(draft)) as file, tables.snapshot():
             _fill(file)
@@ -91,6 +91,11 @@ def write_automatic_backup(kind: str, label: str) -> Path:
     for old in oldest_first[:-AUTOMATIC_KEPT]:
         old.unlink()
     return Path(path)
+
+
+def _may_be_replaced(path: Path) -> bool:
+    """A device or a pipe has no size either, and would be swapped for a file."""
+    return path.is_file() and (not path.stat().st_size or _is_backup(path))
 
 
 def _is_backup(path: Path) -> bool:
@@ -135,13 +140,6 @@ def open_backup(path: Path) -> Iterator[Backup]:
         except (sqlite3.Error, ValueError) as error:
             cause = "its manifest is unreadable" if isinstance(error, ValidationError) else error
             raise Invalid(f"{path} is damaged: {str(cause)[:100]}. Use another copy.") from None
-        if unknown_among(backup.manifest.migrations):
+        if tables.unknown_among(backup.manifest.migrations, MigrationLoader(None)):
             raise newer
         yield backup
-
-
-def unknown_among(migrations: Iterable[tuple[str, str]]) -> set[tuple[str, str]]:
-    """Those that only a newer release has."""
-    known = MigrationLoader(None).disk_migrations
-    replaced = {key for migration in known.values() for key in migration.replaces}
-    return set(migrations) - known.keys() - replaced

@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 
-from routines.models import Trigger, TriggerEvent
+from routines.automation.firings import fire_due
+from routines.models import Schedule, Trigger, TriggerEvent
 from sales.messaging.models import FollowUp, Outgoing
 from sayso.accounts.grants import system_grant
 from sayso.accounts.models import Account
@@ -41,8 +42,8 @@ _COUNTED = {
     "the inbox.",
 }
 _ALWAYS = (
-    "Polls, triggers, customer channels and steps with `once` go on from where they were in the "
-    "backup, so they may handle again what came after it.",
+    "Polls, triggers, customer channels, `{run.since}` and steps with `once` go on from where they "
+    "were in the backup, so they may handle again what came after it.",
     "Spending after the backup is not in the ledger. Opt-outs, erasures, revoked keys and changed "
     "passwords from after it are lost: make those changes again.",
 )
@@ -71,6 +72,14 @@ def hold_everything(backup_taken_at: datetime) -> None:
         )
         InboxEntry.objects.filter(account=account, announced=False).update(announced=True)
         audit(system_grant(account, "The host's administrator"), "restore_backup")
+    _skip_missed_firings()
+
+
+def _skip_missed_firings() -> None:
+    """Now, since a worker that first started after the release would catch up on them."""
+    missed = Schedule.objects.filter(next_at__lte=timezone.now())
+    while missed.exists():
+        fire_due()
 
 
 def _set_aside(account: Account) -> dict[str, int]:

@@ -1,7 +1,6 @@
 """Turning a backup into this installation's database, all at once or not at all."""
 
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,6 +11,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from agents.knowledge.editions import index_again
 from sayso.errors import Invalid
+from sayso.home import restoring_folder
 from sayso.installation import holds, keys, tables
 from sayso.installation.backups import Backup
 
@@ -41,8 +41,8 @@ def _new_postgresql() -> Iterator[None]:
 def _new_sqlite() -> Iterator[None]:
     """SQLite cannot migrate within a transaction, so the work is done in a file of its own."""
     real = connection.settings_dict["NAME"]
-    with tempfile.TemporaryDirectory(prefix="restoring-", dir=settings.SAYSO_HOME) as folder:
-        _connect_to(Path(folder) / "draft.sqlite3")
+    with restoring_folder(settings.SAYSO_HOME) as folder:
+        _connect_to(folder / "draft.sqlite3")
         try:
             yield
             # Unlike a rename, this is one transaction also to processes that have it open.

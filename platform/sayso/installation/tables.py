@@ -10,11 +10,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
 from sayso.database import Sql
 
 Row = tuple[Any, ...]
+UPGRADE_OR_RESTORE = "Upgrade Sayso on this host, or restore a backup from before the upgrade."
 _AT_ONCE = 100
 _SEARCH_INDEXES = {
     "sqlite": Sql(
@@ -38,6 +40,16 @@ def quoted(*names: str) -> str:
 
 def applied_migrations() -> list[tuple[str, str]]:
     return sorted(MigrationRecorder(connection).applied_migrations())
+
+
+def unknown_among(
+    migrations: Iterable[tuple[str, str]], loader: MigrationLoader
+) -> set[tuple[str, str]]:
+    """Those that only a newer release has."""
+    known = loader.disk_migrations
+    replaced = {key for migration in known.values() for key in migration.replaces}
+    # A worker leaves Django admin out, so it does not know that app's migrations.
+    return {key for key in set(migrations) - known.keys() - replaced if key[0] != "admin"}
 
 
 def _own(names: Iterable[str]) -> list[str]:

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
@@ -15,6 +14,7 @@ from sayso.accounts.scopes import Role
 from sayso.dashboard.navigation import BUILDERS
 from sayso.dashboard.pages import page
 from sayso.errors import Conflict
+from sayso.outbound.secrets import UnreadableSecret
 from sayso.registry.invoke import invoke
 
 _ACTIONS = switches(operations.set_trigger_enabled, operations.delete_trigger, "trigger") | {
@@ -30,15 +30,19 @@ def trigger(request: HttpRequest, grant: Grant, id: UUID) -> HttpResponse:
     if done := act(request, grant, _ACTIONS, trigger_id=id):
         return done
     found, named, address = access(grant, Trigger, id), {"trigger_id": id}, None
+    is_unreadable = False
     if grant.is_owner:
-        with suppress(Conflict):  # It has no URL.
+        try:
             address = invoke(grant, operations.get_trigger_url, named)
+        except Conflict as refusal:  # Or it has no URL.
+            is_unreadable = isinstance(refusal, UnreadableSecret)
     query = {name: request.GET.get(name) or None for name in ("cursor", "outcome")}
     context = {
         "state": Presenter(grant).trigger(found),
         "routine": found.routine,
         "live_description": live_in_words(found),
         "address": address,
+        "is_unreadable": is_unreadable,
         "is_subscribed": bool(found.subscription and found.listening),
         "events": invoke(grant, operations.list_trigger_events, query | named),
         "outcomes": TriggerEvent.Outcome.choices,

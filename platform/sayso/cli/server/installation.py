@@ -4,6 +4,7 @@ import fcntl
 import gc
 import resource
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from uuid import UUID
@@ -15,6 +16,7 @@ from django.db import DatabaseError, connection
 
 from sayso.database import Sql
 from sayso.errors import Conflict, Invalid
+from sayso.home import clear_restoring_folder
 
 _OPEN_FILES = (65_536, 10_240)  # macOS may refuse more than the second, whatever its limit says.
 
@@ -29,7 +31,9 @@ def load() -> None:
     except OSError as error:
         hint = "Set SAYSO_HOME to a folder that you can write to."
         raise Invalid(f"The data folder cannot be used: {error}. {hint}") from None
-    except (DatabaseError, ImproperlyConfigured) as error:
+    except ImproperlyConfigured as error:
+        raise Invalid(str(error)) from None
+    except DatabaseError as error:
         hint = "Check SAYSO_DATABASE_URL and SAYSO_HOME."
         raise Invalid(f"The database cannot be opened: {error}. {hint}") from None
     from sayso.accounts.rate_limit import calls_per_minute
@@ -61,10 +65,17 @@ def migrate(*, check_key: bool = True) -> None:
     from django.core.management import call_command
     from django.db.migrations.executor import MigrationExecutor
 
+    from sayso.installation.tables import UPGRADE_OR_RESTORE, unknown_among
+
     with alone():
+        clear_restoring_folder(settings.SAYSO_HOME)
         executor = MigrationExecutor(connection)
+        applied = executor.loader.applied_migrations
+        if unknown_among(applied, executor.loader):
+            raise Conflict(f"The database is from a newer release of Sayso. {UPGRADE_OR_RESTORE}")
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if connection.vendor == "sqlite" and (applied := executor.loader.applied_migrations):
+            _refuse_while_running()
+            if connection.vendor == "sqlite" and applied:
                 from sayso.installation.backups import write_automatic_backup
 
                 # Named for the schema, so that a migration which keeps failing pushes none out.
@@ -73,6 +84,20 @@ def migrate(*, check_key: bool = True) -> None:
             call_command("migrate", verbosity=0, skip_checks=True)
         if check_key:
             _check_key()
+
+
+def _refuse_while_running() -> None:
+    """The earlier release would go on writing rows without what the new one keeps beside them."""
+    from sayso.runs.leases import LEASE
+
+    deadline = time.monotonic() + LEASE.total_seconds() + 1  # A killed host's lease runs out.
+    while is_running():
+        if time.monotonic() > deadline:
+            raise Conflict(
+                "This release must migrate the database, and an earlier one is still running. "
+                "Stop Sayso on every host, then start it again."
+            )
+        time.sleep(0.25)
 
 
 def _check_key() -> None:

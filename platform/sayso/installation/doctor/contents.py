@@ -13,7 +13,6 @@ from agents.models import ModelAlias, ModelProvider
 from connectors.models import Connector
 from sayso.accounts.models import Account
 from sayso.installation import keys, tables
-from sayso.installation.backups import unknown_among
 from sayso.installation.doctor import Finding, fault, ok, warning
 from sayso.outbound.guard import BlockedAddress, resolve
 from sayso.runs.leases import any_worker_is_live
@@ -21,9 +20,8 @@ from sayso.runs.leases import any_worker_is_live
 
 def migrations() -> Finding:
     executor = MigrationExecutor(connection)
-    if unknown_among(tables.applied_migrations()):
-        fix = "Upgrade Sayso on this host, or restore a backup from before the upgrade."
-        return fault("The database is from a newer release of Sayso.", fix)
+    if tables.unknown_among(tables.applied_migrations(), executor.loader):
+        return fault("The database is from a newer release of Sayso.", tables.UPGRADE_OR_RESTORE)
     if pending := executor.migration_plan(executor.loader.graph.leaf_nodes()):
         fix = "Restart Sayso, which applies them. The other checks of the database need that."
         return fault(f"Migrations are pending: {len(pending)}.", fix)

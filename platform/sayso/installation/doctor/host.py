@@ -4,6 +4,7 @@ import asyncio
 import os
 import shlex
 import shutil
+import ssl
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -125,8 +126,9 @@ def public_url() -> Iterator[Finding]:
 def _visit(url: str) -> Finding:
     import httpx2
 
+    trust = ssl.create_default_context()  # The system's authorities, or SSL_CERT_FILE's.
     try:
-        answer = httpx2.get(f"{url}/login/", timeout=15, trust_env=False)
+        answer = httpx2.get(f"{url}/login/", timeout=15, verify=trust, trust_env=False)
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         fix = "Start Sayso, and check SAYSO_PUBLIC_URL, its DNS, and the proxy and its certificate."
         return fault(f"{url} does not answer: {error}.", fix)
