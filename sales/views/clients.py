@@ -63,10 +63,11 @@ def edit_client(request: HttpRequest, grant: Grant, client_id: UUID | None = Non
             if not (client_id or saved.created):
                 messages.info(request, "This client existed already, and has been updated.")
             return redirect("client", saved.id)
-    context = {"form": form, "client": shown, "others": []}
+    others = []
     if form.errors and (email := form.cleaned_data.get("email")):
         same = invoke(grant, operations.list_clients, {"email": email}).items
-        context["others"] = [each for each in same if each.id != client_id]
+        others = [each for each in same if each.id != client_id]
+    context = {"form": form, "client": shown, "others": others}
     return render(request, "sales/edit_client.html", context)
 
 

@@ -8,11 +8,11 @@ from django.urls import reverse
 
 from routines.definitions import routine_of
 from routines.language import ToolStep, walk
+from routines.places import path_of
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role
 from sayso.runs.history import RunError
 from sayso.runs.models import Run
-from sayso.runs.views.timeline import path_of
 
 
 class Fix(Enum):

@@ -6,12 +6,13 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from routines.places import in_words
 from sayso.dashboard.tables import Table, table_of
 from sayso.runs.history import RunError
 from sayso.runs.journal import DONE, FAILED, RUNNING, WAITING
 from sayso.runs.models import Entry, Run
 from sayso.runs.views.tally import Item, Tally
-from sayso.runs.views.timeline import in_words, state_of
+from sayso.runs.views.timeline import state_of
 from sayso.runs.views.values import AT_ONCE, entries_at, glance, questions_at
 from sayso.runs.views.windows import window_of
 from sayso.spend.money import dollars

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.http import HttpRequest
 
+from routines.places import in_words
 from sayso.dashboard.tables import Table
 from sayso.errors import NotFound
 from sayso.runs import services
 from sayso.runs.models import Entry, Run
-from sayso.runs.views.timeline import in_words
 from sayso.runs.views.values import shown, taken_apart
 from sayso.runs.views.windows import PAGE_SIZE, number_in, window_of
 

@@ -15,6 +15,7 @@ from agents.conversations.views.chats import to_conversation_of
 from routines.definitions import ROUTINE, routine_of
 from routines.language import walk
 from routines.operations.runs import cancel_routine_run, retry_failed_items
+from routines.places import in_words
 from sayso.accounts.grants import Grant
 from sayso.accounts.scopes import Role, Scope
 from sayso.accounts.services.audit import audit
@@ -35,7 +36,6 @@ from sayso.runs.views.questions import AnswerForm
 from sayso.runs.views.results import result_tab, table_asked_for
 from sayso.runs.views.steps import steps_tab
 from sayso.runs.views.tally import Tally, tally_of
-from sayso.runs.views.timeline import in_words
 
 _QUESTIONS_SHOWN = 3
 _FAULTS_SHOWN = 3

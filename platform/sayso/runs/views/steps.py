@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from django.http import HttpRequest
 
 from routines.language.wording import spaced
+from routines.places import in_words, path_of
 from routines.views.diagram import Node, all_nodes
 from sayso.runs.history import RunError
 from sayso.runs.intents import INTENT
@@ -15,7 +16,7 @@ from sayso.runs.journal import CHILD, DONE, FAILED, RETRIED, RUNNING, WAITING
 from sayso.runs.models import Entry, Run
 from sayso.runs.views.items import row_of
 from sayso.runs.views.tally import Item, Tally
-from sayso.runs.views.timeline import Row, Span, Timeline, in_words, path_of, state_of
+from sayso.runs.views.timeline import Row, Span, Timeline, state_of
 from sayso.runs.views.values import AT_ONCE, Shown, entries_at, questions_at, shown
 from sayso.runs.views.windows import window_of
 

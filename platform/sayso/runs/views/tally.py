@@ -13,10 +13,11 @@ from uuid import UUID
 
 from pydantic_core import from_json
 
+from routines.places import path_of
 from sayso.database import Sql
 from sayso.runs.journal import DONE, FAILED, ITEM, RETRIED, RUNNING, WAITING, WARNING
 from sayso.runs.models import Run
-from sayso.runs.views.timeline import Row, Timeline, path_of, step_of
+from sayso.runs.views.timeline import Row, Timeline, step_of
 
 ROWS_PER_LOOK = 12_000
 """So that the first look at a long journal is quick too. The page asks again for the rest."""

@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from routines.language.steps.kinds import KINDS
-from routines.language.wording import spaced
 from sayso.runs.journal import CHILD, DESCENT, RETRIED, RUNNING, WAITING
 from sayso.runs.models import Run
 
 _PART = re.compile(rf"/(?:\$|[^/\[{CHILD}]* )")
 """No step's id has a space or a `$`, which the names of a turn, a page and the like all do."""
-_POSITION = re.compile(r"\[(\d+)\]")
-_INWARD = " \N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} "
 
 
 class Row(NamedTuple):
@@ -30,18 +27,6 @@ def step_of(place: str, kind: str) -> str:
     if part := _PART.search(place):
         return place[: part.start()]
     return place if kind in KINDS else place.rpartition("/")[0]
-
-
-def path_of(place: str) -> str:
-    """As in a diagram, which has a step once however often it ran."""
-    return _POSITION.sub("", place)
-
-
-def in_words(place: str) -> str:
-    """People count from one."""
-    counted = _POSITION.sub(lambda match: f" #{int(match[1]) + 1:,}", place)
-    names = (name for name in re.split(f"[/{CHILD}]", counted) if name[:1] not in "$")
-    return _INWARD.join(spaced(name).capitalize() for name in names)
 
 
 def state_of(status: str, run_status: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 from django.template import Library
 
-from sayso.runs.views.timeline import in_words
+from routines.places import in_words
 
 register = Library()
 _NAMED = re.compile(r'^Step "([\w-]+)"')
