@@ -23,7 +23,11 @@ export function completeWhileTyping(editor, url, csrf) {
     identifierRegexps: [WORD],
     triggerCharacters: ["{"],
     getCompletions: (_editor, _session, position, _prefix, give) =>
-      ask(position).then((found) => give(null, found), () => give(null, [])),
+      ask(position).then(
+        (found) => give(null, found),
+        // Answering for a request that a newer one replaced would close the newer one's list.
+        (error) => error.name === "AbortError" || give(null, []),
+      ),
   };
   editor.setOptions({
     enableBasicAutocompletion: [completer],

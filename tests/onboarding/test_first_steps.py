@@ -2,25 +2,24 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.installation import PASSWORD, Installation, eventually
+from tests.support.installation import PASSWORD, eventually
 from tests.support.pages import read, send
 
 
-async def test_a_newcomer_with_no_key_sees_a_real_result_in_four_clicks(tmp_path, page):
-    with Installation(tmp_path) as sayso:
-        await page.goto(eventually(lambda: re.search(r"http\S+/setup/\S+", sayso.log()))[0])
-        await page.get_by_label("Business name").fill("Corner Bakery")
-        await page.get_by_label("Your email").fill("owner@example.com")
-        await page.get_by_label("Password").fill(PASSWORD)
+async def test_a_newcomer_with_no_key_sees_a_real_result_in_four_clicks(own_sayso, page):
+    await page.goto(eventually(lambda: re.search(r"http\S+/setup/\S+", own_sayso.log()))[0])
+    await page.get_by_label("Business name").fill("Corner Bakery")
+    await page.get_by_label("Your email").fill("owner@example.com")
+    await page.get_by_label("Password").fill(PASSWORD)
 
-        for click in ("Create the account", "Try it with sample data", "Approve", "Run it now"):
-            await page.get_by_role("button", name=click).first.click()
+    for click in ("Create the account", "Try it with sample data", "Approve", "Run it now"):
+        await page.get_by_role("button", name=click).first.click()
 
-        sales = page.get_by_role("row").filter(has_text="1,926.00 USD")
-        await expect(sales).to_contain_text("1,145.00 USD")
-        await expect(page.get_by_role("row").filter(has_text="Best client")).to_contain_text(
-            "Grand Placeholder Hotel"
-        )
+    sales = page.get_by_role("row").filter(has_text="1,926.00 USD")
+    await expect(sales).to_contain_text("1,145.00 USD")
+    await expect(page.get_by_role("row").filter(has_text="Best client")).to_contain_text(
+        "Grand Placeholder Hotel"
+    )
 
 
 def test_the_checklist_follows_the_account_and_goes_when_all_is_done(sayso, model, site):
