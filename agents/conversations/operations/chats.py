@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Self
 from uuid import UUID
 
+from django.db.models import Q
 from pydantic import Field
 
 from agents.audience import Listener
@@ -150,7 +151,8 @@ def list_chats(grant: Grant, request: ChatQuery) -> Searched[ChatSummary]:
     """List your own test conversations, latest first."""
     chats = services.own_chats(grant).select_related("agent").defer("summary")
     if request.agent_id:
-        chats = chats.filter(agent=access_subject(grant, AGENT, request.agent_id))
+        # As a negation, so that SQLite does not read through all of its customers' chats.
+        chats = chats.exclude(~Q(agent=access_subject(grant, AGENT, request.agent_id)))
     named = having_words(request.query, ["title", "agent__slug"])
     return search(chats, named, request, ChatSummary.of, ["-last_message_at", "-id"])
 

@@ -38,6 +38,8 @@ def search(
         if len(last_and_next) == 2:
             end = last_and_next[0]
             rows = rows.filter(up_to(order, end))
+            # Of two bounds on one column, SQLite stops at the first, and this is the nearer.
+            rows.query.where.children.reverse()
     found, cursor = rows_of_page(rows.filter(matching), request, order)
     items = [present(row) for row in found]
     if cursor and matching:
