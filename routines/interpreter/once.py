@@ -53,6 +53,7 @@ class ClaimingBatch(Batch):
         assert step.once is not None
         self.claims = Claims(routine_id_of(frame), step.id, frame.execution.run, step.once)
         self._skipped = 0
+        self._resumed: set[str] = set()
 
     async def recover(self) -> None:
         """Free what has expired, and what was held by runs that ended in the middle.
@@ -109,11 +110,20 @@ class ClaimingBatch(Batch):
             got = await decide(self.frame, here, "claims", claim)
             taken += (some[position] for position, _ in got["taken"])
             trails |= {some[n].place.key: trail for n, trail in got["taken"] if trail}
-            self._skipped += got["skipped"]
-            if not (is_whole := len(got["taken"]) + got["skipped"] == len(some)):
+            seen = len(got["taken"]) + got["skipped"]
+            self._skipped += got["skipped"] - self._resumed_among(some[:seen])
+            if not (is_whole := seen == len(some)):
                 break
+        if resuming:
+            self._resumed = {digest_of(item.key) for item in taken}
         inherit(self.frame.journal, trails)
         return taken, is_whole
+
+    def _resumed_among(self, items: list[Item]) -> int:
+        """A poll meets again, on their page, the items that it has just tried again."""
+        if not self._resumed:
+            return 0
+        return len(self._resumed.intersection(digest_of(item.key) for item in items))
 
     def _claim_some(
         self, items: Sequence[Item], room: int, resuming: bool

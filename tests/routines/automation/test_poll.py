@@ -93,6 +93,16 @@ def test_a_later_run_resumes_a_failed_item_first_and_repeats_none_of_its_effects
     assert (later["status"], later["output"], sent(shop)) == ("succeeded", ["a", "d"], list("abcd"))
 
 
+def test_an_item_that_a_run_resumes_is_not_also_reported_as_skipped(owner, shop):
+    shop.items = list("ab")
+    shop.next("echo", "error")
+    assert owner.run(poll(CHECK, KEEP))["status"] == "partial"
+
+    [warning] = owner.run("example")["warnings"]
+
+    assert warning.endswith("already taken them: 1.")
+
+
 def test_a_resumed_item_sends_the_idempotency_key_of_its_first_try(owner, shop):
     shop.items = ["a"]
     shop.next("charge", "drop", "error")
