@@ -60,7 +60,9 @@ def model(_model_server):
 @pytest.fixture
 def owner(sayso, model):
     """Signed in to a new account, whose alias `default` is the scripted model."""
-    return sayso.new_owner(model)
+    yield (owner := sayso.new_owner(model))
+    # Its runs and schedules would go on calling the model during the tests that follow.
+    owner.post("stop_everything")
 
 
 @pytest.fixture
