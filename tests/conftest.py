@@ -14,7 +14,7 @@ from tests.support.model_server import ModelServer
 
 def pytest_xdist_auto_num_workers():
     """More than there are cores, since many tests wait for a lease, a timer or a model."""
-    return min(os.cpu_count() + 2, 8)
+    return min(os.cpu_count() + 3, 8)
 
 
 @pytest.fixture(scope="session")

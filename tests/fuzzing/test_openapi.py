@@ -12,7 +12,6 @@ from tests.fuzzing.target import Target, in_order
 from tests.support.tool_server import ToolServer
 
 CHECKS = [status_code_conformance, response_schema_conformance]
-MODES = [GenerationMode.POSITIVE, pytest.param(GenerationMode.NEGATIVE, marks=pytest.mark.long)]
 
 
 @pytest.fixture
@@ -21,7 +20,8 @@ def target(sayso, model):
         yield Target(sayso, model, tool_server)
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.long
+@pytest.mark.parametrize("mode", list(GenerationMode))
 def test_no_request_causes_a_server_error_or_an_undocumented_answer(target, seeded, mode):
     described = target.owner.http.get("/api/v1/openapi.json").json()
     document = schemathesis.openapi.from_dict(described)

@@ -64,11 +64,16 @@ def test_the_doctor_passes_a_sound_installation_and_names_each_fault(own_sayso, 
     assert sayso.stored() == before
 
 
-@pytest.mark.skipif(not postgresql.SERVER, reason="SQLite has the host's own clock")
-def test_the_doctor_finds_a_clock_that_is_off(idle):
+def test_the_doctor_finds_a_clock_that_is_off_from_a_database_servers(idle):
     idle.command = [sys.executable, "-c", A_MINUTE_AHEAD]
 
-    assert "FAULT    This host's clock is 60 s off" in idle.run("doctor").stdout
+    seen = idle.run("doctor").stdout
+
+    if postgresql.SERVER:
+        assert "FAULT    This host's clock is 60 s off" in seen
+    else:
+        assert seen
+        assert "clock" not in seen
 
 
 @pytest.mark.long
