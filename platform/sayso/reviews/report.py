@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from sayso.accounts.grants import Grant, system_grant
-from sayso.errors import Problem
+from sayso.errors import Conflict, Problem
 from sayso.registry.shapes import Result
 from sayso.reviews.catalog import Catalog, live_dependents, revision_by_id
 from sayso.reviews.kinds import Findings, Staged, kind_named
@@ -85,8 +85,8 @@ def _plan(live: Catalog, subject: Subject, alone: bool) -> Plan:
 
     def part(ref: str) -> Part:
         examined, revision = after.subject(ref), after.revision(ref)
-        assert examined is not None
-        assert revision is not None
+        if examined is None or revision is None:  # A plan that is made ahead holds no lock.
+            raise Conflict("Something that this review covers was deleted just now. Try again.")
         kind = kind_named(examined.kind)
         findings = kind.examine(after, examined, revision)
         basis.update(findings.basis, **{f"facts:{ref}": findings.facts})
