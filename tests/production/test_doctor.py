@@ -72,8 +72,8 @@ def test_the_doctor_finds_a_clock_that_is_off_from_a_database_servers(idle):
     if postgresql.SERVER:
         assert "FAULT    This host's clock is 60 s off" in seen
     else:
-        assert seen
-        assert "clock" not in seen
+        assert "The database, SQLite, is up to date" in seen
+        assert "host's clock" not in seen
 
 
 @pytest.mark.long
