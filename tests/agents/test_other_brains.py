@@ -30,6 +30,7 @@ def test_only_staff_can_enable_the_hosts_program(owner):
 
 
 @pytest.mark.timeout(600)
+@pytest.mark.long
 def test_the_real_model_calls_a_tool_in_a_conversation(sayso, owner, hire):
     inputs = {"city": {"type": "string"}}
     owner.publish(routine_yaml([{"value": "Sunny in {input.city}."}], "weather", inputs=inputs))

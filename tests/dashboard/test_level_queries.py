@@ -1,5 +1,7 @@
 """Every page and read operation, found as the access tests find them, so a new one is covered."""
 
+import pytest
+
 from tests.support.large_account.planting import plant_account
 from tests.support.tool_server import ToolServer
 
@@ -17,6 +19,7 @@ for label, (few, many) in result.items():
 """
 
 
+@pytest.mark.long
 def test_no_page_or_read_makes_more_queries_as_the_account_grows(sayso, model):
     with ToolServer() as tool_server:
         account = plant_account(sayso, model, tool_server)

@@ -7,6 +7,8 @@ from agents.providers.messages import Prompt, ToolResult, ToolSpec, UserText
 from tests.agents.providers.conftest import model_at
 from tests.support.llama import real_model
 
+pytestmark = pytest.mark.long
+
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
 
 
