@@ -143,7 +143,10 @@ elif _database["ENGINE"].endswith("postgresql"):
         "tcp_user_timeout": 10_000,
         "keepalives_idle": 5,
         "keepalives_interval": 2,
-        "options": f"-c idle_in_transaction_session_timeout={_idle_s}s",
+        # The server must probe too: a session that is cut off partway through a statement is not
+        # idle, and would keep its locks for hours.
+        "options": f"-c idle_in_transaction_session_timeout={_idle_s}s -c tcp_user_timeout=10s"
+        " -c tcp_keepalives_idle=5 -c tcp_keepalives_interval=2 -c tcp_keepalives_count=3",
         **_database.get("OPTIONS", {}),
     }
     _database |= {"ENGINE": "sayso.postgresql", "CONN_HEALTH_CHECKS": True}

@@ -81,6 +81,8 @@ def test_no_run_is_lost_no_schedule_fires_twice_and_no_effect_is_repeated(tmp_pa
         def cut(holder):
             holder.cut()
             eventually(lambda: len(query("SELECT host FROM runs_worker")) == 1)
+            sessions = "SELECT pid FROM pg_stat_activity WHERE host(client_addr) = %s"
+            eventually(lambda: not query(sessions, holder.address))
             holder.mend()
 
         def restart_database(_):
