@@ -3,6 +3,7 @@
 There, other people's programs can reach Sayso and the scripted model, and nothing else.
 """
 
+import os
 import subprocess
 import sys
 
@@ -21,6 +22,7 @@ def test_claude_code_codex_and_the_conformance_suite_work_with_sayso(tmp_path):
     ran = subprocess.run(
         [*isolated(), *inner],
         cwd=ROOT,
+        env=os.environ | {"SAYSO_TEST_POSTGRESQL": ""},  # It cannot be reached from there.
         capture_output=True,
         text=True,
     )

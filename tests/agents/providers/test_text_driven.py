@@ -1,5 +1,6 @@
 """Models with no tool calling, and the host's `claude` program."""
 
+import os
 import subprocess
 import sys
 
@@ -58,6 +59,7 @@ def test_the_real_claude_program_serves_as_a_model(tmp_path):
     ran = subprocess.run(
         [*isolated(), *inner, "tests/agents/offline/claude_code.py"],
         cwd=ROOT,
+        env=os.environ | {"SAYSO_TEST_POSTGRESQL": ""},  # It cannot be reached from there.
         capture_output=True,
         text=True,
     )
